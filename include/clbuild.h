@@ -1,0 +1,53 @@
+/* clbuild for programs that embed Lua. Link with `pkg-config --libs clbuild`, and with Lua.
+ *
+ * Ownership: a push function retains the handles that it is given, and the Lua object releases
+ * them, so yours stay yours. A to function lends a handle: it is good while the Lua object lives,
+ * and you retain it to keep it longer.
+ *
+ * Every function here may raise a Lua error, as luaL_check* do: call it from a C function that
+ * runs under lua_pcall. An error is a table, so print it with luaL_tolstring, not lua_tostring. */
+#ifndef CLBUILD_H
+#define CLBUILD_H
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <lua.h>
+
+/* Lets `require "clbuild"` find the module in this program, with no file on disk. Only the static
+ * library has it. The state needs the base, package, string, table, math and utf8 libraries. */
+void clbuild_preload(lua_State *L);
+
+/* Pushes a context. `queue` becomes ctx.queue and must be in order; with NULL, clbuild makes one.
+ */
+void clbuild_push_context(lua_State *L, cl_context context, cl_command_queue queue);
+
+/* Each pushes an object of the context at stack index `context`. `type` is an element type's name,
+ * such as "float4". */
+void clbuild_push_queue(lua_State *L, int context, cl_command_queue queue);
+void clbuild_push_buffer(lua_State *L, int context, cl_mem buffer, const char *type);
+
+/* Each raises unless the value at `index` is a live object of its kind. */
+cl_context clbuild_to_context(lua_State *L, int index);
+cl_device_id clbuild_to_device(lua_State *L, int index);
+
+/* Also takes a context, for its default queue. */
+cl_command_queue clbuild_to_queue(lua_State *L, int index);
+
+/* An empty buffer gives NULL, a slice that starts at element 1 the whole buffer, and any other
+ * slice a sub-buffer. Unless NULL, `bytes` gets the size of the view. */
+cl_mem clbuild_to_buffer(lua_State *L, int index, size_t *bytes);
+
+int luaopen_clbuild_core(lua_State *L);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,31 @@
+/* What belongs to the process and not to a lua_State: fork and exit. This is the module's only
+ * static data, and no state can observe another through it. */
+#ifndef CLBUILD_PROCESS_H
+#define CLBUILD_PROCESS_H
+
+#include "base/prelude.h"
+
+#include <signal.h>
+
+/* Set in a child forked after first use. The driver's threads did not come along, so any call
+ * into it may hang. */
+extern volatile sig_atomic_t process_is_forked_child;
+
+_Noreturn void fail_forked(lua_State *L);
+
+/* Call before the first OpenCL call of any path that starts without a live object. */
+void process_enter_driver(lua_State *L);
+
+enum { USER_EVENT_FAILED = -1 };
+
+/* A queue to drain, or a user event to fail, should the process exit without lua_close. */
+typedef struct ExitDuty {
+    struct ExitDuty *previous, *next;
+    cl_command_queue queue;
+    cl_event user_event;
+} ExitDuty;
+
+void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event);
+void exit_duty_remove(ExitDuty *duty);
+
+#endif

@@ -1,0 +1,70 @@
+#include "base/scratch.h"
+
+#include "base/errors.h"
+
+enum { LARGEST_COLLECTED_BLOCK = 16 * 1024 };
+
+typedef struct Guard {
+    void (*close)(void *);
+    void *data[];
+} Guard;
+
+static int guard_close(lua_State *L) {
+    Guard *guard = lua_touserdata(L, 1);
+    if (guard->close)
+        guard->close(guard->data);
+    guard->close = NULL;
+    return 0;
+}
+
+void *guard_push(lua_State *L, size_t size, void (*close)(void *)) {
+    /* __gc too, since a coroutine that dies of an error closes nothing. */
+    static const luaL_Reg metamethods[] = {{"__close", guard_close}, {"__gc", guard_close}, {0}};
+    Guard *guard = lua_newuserdatauv(L, sizeof *guard + size, 0);
+    guard->close = close;
+    memset(guard->data, 0, size);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, metamethods) == LUA_TNIL) {
+        lua_pop(L, 1);
+        luaL_newlib(L, metamethods);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, metamethods);
+    }
+    lua_setmetatable(L, -2);
+    lua_toclose(L, -1);
+    return guard->data;
+}
+
+/* From Lua's allocator, so that a host's memory quota covers it. */
+typedef struct Block {
+    lua_Alloc allocate;
+    void *allocator_data, *memory;
+    size_t bytes;
+} Block;
+
+static void block_free(void *data) {
+    const Block *block = data;
+    if (block->memory)
+        block->allocate(block->allocator_data, block->memory, block->bytes, 0);
+}
+
+void *scratch_push(lua_State *L, size_t bytes) {
+    if (bytes <= LARGEST_COLLECTED_BLOCK)
+        return lua_newuserdatauv(L, bytes, 0);
+    Block *block = guard_push(L, sizeof *block, block_free);
+    block->allocate = lua_getallocf(L, &block->allocator_data);
+    block->memory = block->allocate(block->allocator_data, NULL, 0, bytes);
+    block->bytes = bytes;
+    if (!block->memory)
+        fail(L, "limit", "the host is out of memory: %zu bytes are needed", bytes);
+    return block->memory;
+}
+
+void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size) {
+    if (count < *capacity)
+        return items;
+    size_t larger = count < 8 ? 16 : 2 * count;
+    items = realloc(items, larger * item_size);
+    if (items)
+        *capacity = larger;
+    return items;
+}

@@ -1,0 +1,166 @@
+/* The module clbuild.core: everything that clbuild's Lua modules build on. Not a public API. */
+#include "base/digest.h"
+#include "base/system.h"
+#include "objects/event.h"
+#include "objects/host.h"
+#include "objects/image.h"
+#include "objects/image_format.h"
+#include "objects/kernel.h"
+#include "objects/platform.h"
+#include "objects/program.h"
+#include "objects/sampler.h"
+#include "objects/trace.h"
+#include "objects/transfer.h"
+#include "objects/value.h"
+
+#include "clbuild.h"
+
+static const Class *const classes[] = {
+    &platform_class, &device_class, &context_class, &queue_class,    &event_class,
+    &buffer_class,   &host_class,   &image_class,   &sampler_class,  &program_class,
+    &kernel_class,   &struct_class, &value_class,   &localmem_class, &null_class,
+};
+
+/* Members that are defined beside what they make or move, and not beside their class. */
+static const struct {
+    const char *class, *part;
+    const luaL_Reg *members;
+} additions[] = {
+    {"context", "methods", queue_context_methods},
+    {"context", "methods", buffer_context_methods},
+    {"context", "methods", host_context_methods},
+    {"context", "methods", image_context_methods},
+    {"context", "methods", sampler_context_methods},
+    {"context", "fields", (const luaL_Reg[]){{"image_formats", context_get_image_formats}, {0}}},
+    {"buffer", "methods", transfer_buffer_methods},
+    {"queue", "methods", transfer_queue_methods},
+};
+
+static int finish_entry(lua_State *L, int status, lua_KContext unused) {
+    (void)status, (void)unused;
+    return lua_gettop(L);
+}
+
+static int call_entry(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, finish_entry);
+    return lua_gettop(L);
+}
+
+/* entry(f): f behind a C function. A tail call to a Lua function erases the caller's frame, and
+ * with it the line that an error should name; one to a C function does not. */
+static int make_entry(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushcclosure(L, call_entry, 1);
+    return 1;
+}
+
+/* class_of(value): its class's name and whether it is alive, or nothing. */
+static int class_of(lua_State *L) {
+    const Object *object = object_any(L, 1);
+    if (!object)
+        return 0;
+    lua_pushstring(L, object->class->name);
+    lua_pushboolean(L, object->alive && !process_is_forked_child);
+    return 2;
+}
+
+/* check(value, class [, what]): the value, if it is a live object of that class. */
+static int check_object(lua_State *L) {
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (strcmp(classes[i]->name, luaL_checkstring(L, 2)) == 0)
+            object_live(L, 1, classes[i], lua_tostring(L, 3));
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int describe_value(lua_State *L) {
+    lua_pushstring(L, describe(L, 1).text);
+    return 1;
+}
+
+/* is_ready(array): whether reading it now would be neither an error nor an endless wait. */
+static int is_ready(lua_State *L) {
+    const Array *array = lua_touserdata(L, 1);
+    lua_pushboolean(L,
+                    !array->memory->write_mappings && !array->member.context->default_queue->gates);
+    return 1;
+}
+
+/* caller(prefix): "file:line" of the innermost Lua function whose source lacks the prefix. */
+static int find_caller(lua_State *L) {
+    size_t length;
+    const char *prefix = luaL_checklstring(L, 1, &length);
+    lua_Debug frame;
+    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "Sl", &frame);
+        if (frame.currentline > 0 && strncmp(frame.source, prefix, length) != 0) {
+            const char *file = frame.source[0] == '@' ? frame.source + 1 : frame.short_src;
+            lua_pushfstring(L, "%s:%d", file, frame.currentline);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* source_of(f): the name of its chunk, without needing the debug library. */
+static int source_of(lua_State *L) {
+    lua_Debug function;
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_settop(L, 1);
+    lua_getinfo(L, ">S", &function);
+    lua_pushstring(L, function.source);
+    return 1;
+}
+
+static int use_errors(lua_State *L) {
+    lua_settop(L, 1);
+    errors_open(L);
+    return 0;
+}
+
+static const luaL_Reg core_functions[] = {
+    {"entry", make_entry},        {"class_of", class_of},     {"check", check_object},
+    {"describe", describe_value}, {"is_ready", is_ready},     {"caller", find_caller},
+    {"source_of", source_of},     {"use_errors", use_errors}, {0},
+};
+
+static const luaL_Reg *const function_lists[] = {
+    core_functions,    type_functions,  digest_functions,  platform_functions,
+    context_functions, event_functions, program_functions, reflection_functions,
+    kernel_functions,  value_functions, trace_functions,
+};
+
+static void push_classes(lua_State *L) {
+    lua_newtable(L);
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        class_open(L, classes[i]);
+    for (size_t i = 0; i < COUNT_OF(additions); i++) {
+        lua_getfield(L, -1, additions[i].class);
+        lua_getfield(L, -1, additions[i].part);
+        luaL_setfuncs(L, additions[i].members, 0);
+        lua_pop(L, 2);
+    }
+    info_add_fields(L, &platform_info);
+    info_add_fields(L, &device_info);
+}
+
+EXPORTED int luaopen_clbuild_core(lua_State *L) {
+    luaL_checkversion(L);
+    /* A second require, after package.loaded was cleared, must know the first one's objects. */
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, classes) != LUA_TNIL)
+        return 1;
+    state_open(L);
+    lua_newtable(L);
+    for (size_t i = 0; i < COUNT_OF(function_lists); i++)
+        luaL_setfuncs(L, function_lists[i], 0);
+    push_classes(L);
+    lua_setfield(L, -2, "classes");
+    lua_newtable(L);
+    luaL_setfuncs(L, system_functions, 0);
+    lua_setfield(L, -2, "system");
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, classes);
+    return 1;
+}

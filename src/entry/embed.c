@@ -1,0 +1,72 @@
+/* The handle exchange of clbuild.h. */
+#include "objects/buffer.h"
+
+#include "clbuild.h"
+
+/* A host may hand over a context before any script has asked for the module. */
+static void require_clbuild(lua_State *L) {
+    luaL_checkstack(L, LUA_MINSTACK, "entering clbuild");
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    if (lua_getfield(L, -1, "clbuild") == LUA_TNIL) {
+        lua_getglobal(L, "require");
+        lua_pushliteral(L, "clbuild");
+        lua_call(L, 1, 0);
+    }
+    lua_pop(L, 2);
+    process_enter_driver(L);
+}
+
+static void check_handle(lua_State *L, const void *handle, const char *what) {
+    require_clbuild(L);
+    if (!handle)
+        fail(L, "argument", "the %s is NULL", what);
+}
+
+EXPORTED void clbuild_push_context(lua_State *L, cl_context context, cl_command_queue queue) {
+    check_handle(L, context, "cl_context");
+    context_push_foreign(L, context, queue);
+}
+
+EXPORTED void clbuild_push_queue(lua_State *L, int context, cl_command_queue queue) {
+    check_handle(L, queue, "cl_command_queue");
+    object_live(L, context, &context_class, "context");
+    queue_push_foreign(L, lua_absindex(L, context), queue);
+}
+
+EXPORTED void clbuild_push_buffer(lua_State *L, int context, cl_mem buffer, const char *type) {
+    check_handle(L, buffer, "cl_mem");
+    object_live(L, context, &context_class, "context");
+    context = lua_absindex(L, context);
+    lua_pushstring(L, type);
+    buffer_push_foreign(L, context, lua_gettop(L), buffer);
+    lua_remove(L, -2);
+}
+
+static void *to_object(lua_State *L, int index, const Class *class) {
+    require_clbuild(L);
+    return object_live(L, index, class, class->name);
+}
+
+EXPORTED cl_context clbuild_to_context(lua_State *L, int index) {
+    const Member *context = to_object(L, index, &context_class);
+    return context->context->handle;
+}
+
+EXPORTED cl_device_id clbuild_to_device(lua_State *L, int index) {
+    const InfoObject *device = to_object(L, index, &device_class);
+    return device->id;
+}
+
+EXPORTED cl_command_queue clbuild_to_queue(lua_State *L, int index) {
+    if (object_test(L, index, &context_class))
+        return context_of(L, index, &context_class)->default_queue->handle;
+    const QueueObject *queue = to_object(L, index, &queue_class);
+    return queue->queue->handle;
+}
+
+EXPORTED cl_mem clbuild_to_buffer(lua_State *L, int index, size_t *bytes) {
+    Buffer *buffer = to_object(L, index, &buffer_class);
+    if (bytes)
+        *bytes = array_bytes(&buffer->array);
+    return buffer_handle(L, buffer, "buffer");
+}
