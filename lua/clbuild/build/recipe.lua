@@ -1,0 +1,81 @@
+-- How a program was made: a unit, or a link of other recipes. A recipe holds no handle, so it
+-- outlives its inputs, and can be saved, compared and built again.
+
+local bitcode = require "clbuild.text.bitcode"
+local list = require "clbuild.list"
+local spirv = require "clbuild.text.spirv"
+
+---@class clbuild.Recipe
+---@field kind "object" | "library" | "executable"
+---@field name string
+---@field unit clbuild.Unit? nil for a link, and for a program saved without sources
+---@field inputs clbuild.Recipe[]?
+---@field link_options string[]?
+---@field spec clbuild.CheckedSpec? what the unit came from, for reload
+---@field saved_as string? the file it was loaded from, likewise
+---@field binary string? an object's, for its first device
+---@field symbols clbuild.ObjectSymbol[]?
+
+local recipes = {}
+
+---@class clbuild.Leaf
+---@field recipe clbuild.Recipe
+---@field library string? the outermost library that it came through
+
+---@param recipe clbuild.Recipe
+---@return clbuild.Leaf[] leaves its units, through libraries of libraries
+function recipes.leaves(recipe)
+  local leaves = {}
+  local function visit(node, library)
+    leaves[#leaves + 1] = not node.inputs and { recipe = node, library = library } or nil
+    for _, input in ipairs(node.inputs or {}) do
+      visit(input, library or input.inputs and input.name)
+    end
+  end
+  visit(recipe, nil)
+  return leaves
+end
+
+---@param recipe clbuild.Recipe
+---@return integer
+function recipes.depth(recipe)
+  local deepest = 0
+  for _, input in ipairs(recipe.inputs or {}) do
+    deepest = math.max(deepest, recipes.depth(input))
+  end
+  return deepest + 1
+end
+
+---@param recipe clbuild.Recipe
+---@return clbuild.Unit[]? units nil unless all are there
+function recipes.units(recipe)
+  local leaves = recipes.leaves(recipe)
+  local units = list.pluck(list.pluck(leaves, "recipe"), "unit")
+  return #units == #leaves and units or nil
+end
+
+---@param recipe clbuild.Recipe a leaf
+---@return clbuild.ObjectSymbol[]? symbols nil if its binary is in no format that clbuild reads
+function recipes.symbols(recipe)
+  if recipe.binary then
+    recipe.symbols = bitcode.symbols(recipe.binary) or spirv.symbols(recipe.unit and recipe.unit.il or recipe.binary)
+    recipe.binary = nil
+  end
+  return recipe.symbols
+end
+
+---A copy of the tree with each leaf replaced.
+---@param recipe clbuild.Recipe
+---@param transform fun(leaf: clbuild.Recipe): clbuild.Recipe
+---@return clbuild.Recipe
+function recipes.map(recipe, transform)
+  if not recipe.inputs then
+    return transform(recipe)
+  end
+  local inputs = list.map(recipe.inputs, function(input)
+    return recipes.map(input, transform)
+  end)
+  return { kind = recipe.kind, name = recipe.name, link_options = recipe.link_options, inputs = inputs }
+end
+
+return recipes

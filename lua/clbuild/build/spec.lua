@@ -1,0 +1,227 @@
+-- Checking what the user wrote for a program, and putting it in one form.
+
+local check = require "clbuild.check"
+local core = require "clbuild.core"
+local errors = require "clbuild.errors"
+local list = require "clbuild.list"
+local path = require "clbuild.text.path"
+local scan = require "clbuild.text.scan"
+local source = require "clbuild.build.source"
+local spirv = require "clbuild.text.spirv"
+
+local spec = {}
+
+---How to compile: everything in a spec but the code.
+---@class clbuild.Settings
+---@field name string?
+---@field headers table<string, string>
+---@field include string[]
+---@field defines table<string, string | number | false>
+---@field std string?
+---@field options string[]?
+---@field link_options string[]?
+---@field devices clbuild.Device[]?
+---@field cache (boolean | "always")?
+
+---@class clbuild.CheckedSpec : clbuild.Settings
+---@field name string
+---@field text string? normalized
+---@field file string?
+---@field il string?
+
+local SETTING_KEYS = list.set { "name", "headers", "include", "defines", "std", "options", "devices", "cache" }
+local SPEC_KEYS = list.merge(SETTING_KEYS, list.set { "source", "file", "il" })
+local LINK_KEYS = list.merge(SETTING_KEYS, list.set { "link_options" })
+
+---@param defines table
+---@param name any
+---@param value any
+local function add_define(defines, name, value)
+  local is_macro = type(name) == "string"
+    and (name:find "^[A-Za-z_][A-Za-z0-9_]*$" or name:find "^[A-Za-z_][A-Za-z0-9_]*%([A-Za-z0-9_,. ]*%)$")
+  check.that(is_macro, "defines", "a macro's name as each key", name)
+  local what = "defines." .. name
+  if type(value) == "string" then
+    -- One line with no comment and no final backslash, so that it cannot reach beyond its #define.
+    value = scan.code(check.text(value, what):gsub("\r", "\n") .. "\n"):gsub("\n", " "):sub(1, -2)
+    check.that(not value:find "\\%s*$", what, "text that does not end in a backslash", value)
+  else
+    check.that(type(value) == "number" or type(value) == "boolean", what, "a number, a string or a boolean", value)
+  end
+  defines[name] = value == true and 1 or value
+end
+
+---Splits at spaces, as a shell would: quotes group, and a backslash keeps the next character.
+---@param text string
+---@return string[]
+local function split_words(text)
+  local words, word, quote, escaped = {}, nil, nil, false
+  for character in text:gmatch "." do
+    if escaped or character == "\\" and quote ~= "'" then
+      word, escaped = (word or "") .. (escaped and character or ""), not escaped
+    elseif character == quote or not quote and character:find "[\"']" then
+      word, quote = word or "", not quote and character or nil
+    elseif not quote and character:find "%s" then
+      words[#words + 1], word = word, nil
+    else
+      word = (word or "") .. character
+    end
+  end
+  check.that(not quote, "options", "every quote to be closed", text)
+  words[#words + 1] = word
+  return words
+end
+
+---@param options any
+---@param what string
+---@return string[]
+local function option_words(options, what)
+  local words, takes_value = {}, false
+  for _, item in ipairs(check.texts(options, what)) do
+    local stays_whole = type(options) == "table" and (takes_value or item:find "^%-[DI]")
+    list.extend(words, stays_whole and { item } or split_words(item))
+    takes_value = item == "-D" or item == "-I"
+  end
+  return words
+end
+
+---Takes -D and -I out of the options, since no two drivers read their values alike.
+---@param settings clbuild.Settings
+---@param words string[]
+local function add_options(settings, words)
+  settings.options = {}
+  local at = 1
+  while words[at] do
+    local flag, value = words[at]:match "^%-([DI])%s*(.*)"
+    if value == "" then
+      at = at + 1
+      value = check.text(words[at], "the value of option -" .. flag)
+    end
+    if flag == "D" then
+      local name, equals, text = value:match "^([^=]*)(=?)(.*)"
+      add_define(settings.defines, name, equals == "" or text)
+    else
+      table.insert(flag and settings.include or settings.options, value or words[at])
+    end
+    at = at + 1
+  end
+end
+
+---@param given table
+---@return table<string, string>
+local function read_headers(given)
+  local headers = {}
+  for name, header in next, check.table(given, "headers") do
+    local what = ('headers["%s"]'):format(check.text(name, "a key of headers"))
+    local text = header
+    if core.class_of(header) == "program" then
+      local source_spec = core.program_record(header).spec
+      text = source_spec and source_spec.text
+    end
+    check.that(type(text) == "string", what, "text or a source program", header)
+    headers[path.tidy(name)] = source.from_text(text, name)
+  end
+  return headers
+end
+
+---@param given any
+---@return clbuild.Device[]
+function spec.devices(given)
+  local devices = core.class_of(given) and { given } or check.list(given, "devices")
+  check.that(devices[1], "devices", "at least one device", given)
+  for _, device in ipairs(devices) do
+    check.object(device, "device", "devices")
+  end
+  return list.unique(devices)
+end
+
+---@param given table from check.options
+---@return clbuild.Settings
+local function read_settings(given)
+  local cache, std = given.cache, given.std
+  check.that(cache == nil or type(cache) == "boolean" or cache == "always", "cache", 'true, false or "always"', cache)
+  check.that(std == nil or check.text(std, "std"):find "^[%w.+]+$", "std", 'a version such as "CL2.0"', std)
+  local settings = {
+    name = given.name ~= nil and check.text(given.name, "name") or nil,
+    headers = given.headers ~= nil and read_headers(given.headers) or {},
+    include = given.include ~= nil and check.texts(given.include, "include") or {},
+    defines = {},
+    std = std,
+    link_options = given.link_options ~= nil and option_words(given.link_options, "link_options") or nil,
+    devices = given.devices ~= nil and spec.devices(given.devices) or nil,
+    cache = cache,
+  }
+  if given.options ~= nil then
+    add_options(settings, option_words(given.options, "options"))
+  end
+  for name, value in next, given.defines ~= nil and check.table(given.defines, "defines") or {} do
+    add_define(settings.defines, name, value)
+  end
+  return settings
+end
+
+---@param given any the options of source:compile or source:build
+---@return clbuild.Settings
+function spec.settings(given)
+  return read_settings(check.options(given, SETTING_KEYS))
+end
+
+---@param given any the table of ctx:library or ctx:link
+---@return any[] inputs
+---@return clbuild.Settings
+function spec.link(given)
+  local keys, inputs = check.table(given, "link inputs"), {}
+  for key, input in next, keys do
+    if math.type(key) == "integer" then
+      inputs[key], keys[key] = input, nil
+    end
+  end
+  local settings = read_settings(check.options(keys, LINK_KEYS))
+  check.that(next(inputs), "link inputs", "at least one object, library or spec", given)
+  return check.list(inputs, "link inputs"), settings
+end
+
+---@param given any
+---@return clbuild.CheckedSpec
+function spec.read(given)
+  check.that(type(given) == "string" or type(given) == "table", "spec", "source text or a table", given)
+  given = check.options(type(given) == "string" and { source = given } or given, SPEC_KEYS)
+  local forms = list.map({ "source", "file", "il" }, function(key)
+    return given[key] ~= nil and key or nil
+  end)
+  if #forms ~= 1 then
+    errors.raise("argument", "a spec needs exactly one of source, file and il, got %s", forms[1] and list.spoken(forms) or "none")
+  end
+
+  local checked = read_settings(given) --[[@as clbuild.CheckedSpec]]
+  checked.file = given.file ~= nil and check.text(given.file, "file") or nil
+  checked.name = checked.name or checked.file or ("<%s>"):format(errors.caller() or "source")
+  if checked.file then
+    checked.text = source.from_file(checked.file)
+  elseif given.il ~= nil then
+    check.that(type(given.il) == "string", "il", "SPIR-V as a string of bytes", given.il)
+    local fault = spirv.fault(given.il)
+    if fault then
+      errors.raise("argument", "il: %s is no usable SPIR-V: %s", checked.name, fault)
+    end
+    checked.il = given.il
+  else
+    checked.text = source.from_texts(given.source, checked.name)
+  end
+  return checked
+end
+
+---Headers and defines are merged and include folders add up; any other key is replaced.
+---@generic T : clbuild.Settings
+---@param defaults clbuild.Settings
+---@param settings T
+---@return T
+function spec.over(defaults, settings)
+  local merged = list.merge(defaults, settings)
+  merged.headers = list.merge(defaults.headers, settings.headers)
+  merged.defines = list.merge(defaults.defines, settings.defines)
+  merged.include = list.unique(list.extend(list.merge(settings.include), defaults.include))
+  return merged
+end
+
+return spec

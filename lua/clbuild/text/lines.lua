@@ -1,0 +1,49 @@
+-- Positions in a text as lines, and back.
+
+---@class clbuild.Lines
+---@field private text string
+---@field private starts integer[]
+local Lines = {}
+Lines.__index = Lines
+
+---@param position integer
+---@return integer line
+---@return integer column
+function Lines:locate(position)
+  local low, high = 1, #self.starts
+  while low < high do
+    local middle = (low + high + 1) // 2
+    if self.starts[middle] <= position then
+      low = middle
+    else
+      high = middle - 1
+    end
+  end
+  return low, position - self.starts[low] + 1
+end
+
+---@param line integer
+---@return integer? first
+---@return integer? last without the line end
+function Lines:span(line)
+  local first = self.starts[line]
+  return first, first and (self.starts[line + 1] or #self.text + 2) - 2
+end
+
+---@param line integer
+---@return string?
+function Lines:get(line)
+  local first, last = self:span(line)
+  return first and self.text:sub(first, last)
+end
+
+---@param text string
+---@return clbuild.Lines
+return function(text)
+  local starts, at = { 1 }, text:find("\n", 1, true)
+  while at do
+    starts[#starts + 1] = at + 1
+    at = text:find("\n", at + 1, true)
+  end
+  return setmetatable({ text = text, starts = starts }, Lines)
+end
