@@ -42,6 +42,9 @@ static _Noreturn void reject(lua_State *L, const Argument *argument, const char 
          describe(L, argument->index).text, advice);
 }
 
+enum { ANCHOR_ARGUMENT, ANCHOR_TYPE };
+
+/* Pops a value, and keeps it alive on the parameter's behalf. */
 static void anchor(lua_State *L, const Argument *argument, int which) {
     lua_setiuservalue(L, 1, KERNEL_FIRST_ANCHOR + 2 * (int)argument->position + which);
 }
@@ -58,7 +61,7 @@ static void resolve_type(lua_State *L, const Argument *argument) {
     object_use(L, &argument->kernel->member.object, NULL);
     parameter->any_type = lua_isnil(L, -1);
     parameter->type = parameter->any_type ? NULL : type_check(L, -1);
-    anchor(L, argument, 1);
+    anchor(L, argument, ANCHOR_TYPE);
     lua_pop(L, 1);
 }
 
@@ -170,7 +173,7 @@ static void set_object(lua_State *L, const Argument *argument, Object *object) {
                class == &host_class ? "; ctx:buffer(type, host) copies it to the device" : "");
     }
     lua_pushvalue(L, argument->index);
-    anchor(L, argument, 0);
+    anchor(L, argument, ANCHOR_ARGUMENT);
     argument->parameter->held = object;
 }
 
@@ -228,13 +231,22 @@ static inline void set_argument(lua_State *L, Kernel *kernel, cl_uint position, 
         set_plain(L, &argument);
 }
 
-static void restore_bindings(lua_State *L, Kernel *kernel) {
-    for (cl_uint i = 0; kernel->is_torn && i < kernel->parameter_count; i++) {
+static void forget_arguments(lua_State *L, Kernel *kernel) {
+    for (cl_uint i = 0; i < kernel->parameter_count; i++) {
         Parameter *parameter = &kernel->parameters[i];
         parameter->is_set = parameter->holds_bits = false;
-        parameter->held = NULL;
+        if (parameter->held) {
+            parameter->held = NULL;
+            lua_pushnil(L);
+            anchor(L, &(Argument){.position = i}, ANCHOR_ARGUMENT);
+        }
     }
     kernel->is_torn = false;
+}
+
+static void restore_bindings(lua_State *L, Kernel *kernel) {
+    if (kernel->is_torn)
+        forget_arguments(L, kernel);
     lua_getiuservalue(L, 1, KERNEL_BINDINGS);
     for (cl_uint i = 0; i < kernel->parameter_count; i++) {
         if (lua_rawgeti(L, -1, i + 1) != LUA_TNIL)
@@ -331,6 +343,18 @@ int kernel_bind(lua_State *L) {
             lua_settop(L, VALUE);
         }
         lua_rawseti(L, BINDINGS, position + 1);
+    }
+    lua_settop(L, 1);
+    return 1;
+}
+
+int kernel_unbind(lua_State *L) {
+    Kernel *kernel = object_live(L, 1, &kernel_class, NULL);
+    forget_arguments(L, kernel);
+    lua_getiuservalue(L, 1, KERNEL_BINDINGS);
+    for (cl_uint i = 0; i < kernel->parameter_count; i++) {
+        lua_pushnil(L);
+        lua_rawseti(L, -2, i + 1);
     }
     lua_settop(L, 1);
     return 1;

@@ -12,5 +12,6 @@ void arguments_set(lua_State *L, Kernel *kernel, int first, int count);
 size_t arguments_check(lua_State *L, Kernel *kernel, const Queue *queue);
 
 int kernel_bind(lua_State *L);
+int kernel_unbind(lua_State *L);
 
 #endif

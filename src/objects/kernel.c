@@ -147,6 +147,7 @@ const Class kernel_class = {
     .methods = (const luaL_Reg[]){{"run", kernel_run},
                                   {"enqueue", kernel_enqueue},
                                   {"bind", kernel_bind},
+                                  {"unbind", kernel_unbind},
                                   {"limits", kernel_limits},
                                   {0}},
     .fields = (const luaL_Reg[]){{"context", object_get_owner}, {0}},

@@ -1,0 +1,92 @@
+-- Element types, as the algorithms need to know them.
+
+local check = require "clbuild.check"
+local cl = require "clbuild"
+
+local elements = {}
+
+---@class clbuild.Scalar
+---@field size integer
+---@field is_float boolean?
+---@field is_signed boolean?
+---@field precision integer? bits of a float's significand
+---@field infinity integer? a float's, as bits
+---@field least number
+---@field most number
+
+---@type table<any, clbuild.Scalar>
+elements.SCALARS = {
+  half = { size = 2, is_float = true, precision = 11, infinity = 0x7C00, least = -math.huge, most = math.huge },
+  float = { size = 4, is_float = true, precision = 24, infinity = 0x7F800000, least = -math.huge, most = math.huge },
+  double = { size = 8, is_float = true, precision = 53, infinity = 0x7FF << 52, least = -math.huge, most = math.huge },
+}
+
+---By size in bytes.
+elements.UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }
+
+for size, name in pairs(elements.UNSIGNED) do
+  local top = 1 << 8 * size - 1
+  elements.SCALARS[name] = { size = size, least = 0, most = 2 * top - 1 }
+  elements.SCALARS[name:sub(2)] = { size = size, is_signed = true, least = -top, most = top - 1 }
+end
+
+---@param given any
+---@return clbuild.Type element under its short name
+function elements.canonical(given)
+  return cl.localmem(given, 1).type
+end
+
+---check.options, with any `type` under its short name.
+---@param given any
+---@param known table<string, true>
+---@return table
+function elements.options(given, known)
+  local options = check.options(given, known)
+  options.type = options.type ~= nil and elements.canonical(options.type) or nil
+  return options
+end
+
+---@param element clbuild.Type
+---@return string
+function elements.name(element)
+  return type(element) == "string" and element or element.name
+end
+
+---@param element clbuild.Type
+---@param what string
+---@return clbuild.Scalar
+function elements.scalar(element, what)
+  check.that(elements.SCALARS[element], what, "an integer or float element type", elements.name(element))
+  return elements.SCALARS[element]
+end
+
+---Halves are stored as such but computed on as floats, which every device can do.
+---@param element clbuild.Type
+---@return string
+function elements.computed_as(element)
+  return element == "half" and "float" or elements.name(element)
+end
+
+---@param element clbuild.Type
+---@return table defines for a kernel that computes VALUEs and stores them to `out`
+function elements.output_defines(element)
+  return {
+    OUT = elements.name(element),
+    VALUE = elements.computed_as(element),
+    ["STORE(value, i, out)"] = element == "half" and "vstore_half(value, i, out)" or "(out[i] = (value))",
+  }
+end
+
+---A vector or struct wins, then a float, then the wider, then the unsigned.
+---@param a clbuild.Type?
+---@param b clbuild.Type
+---@return clbuild.Type
+function elements.common(a, b)
+  local function rank(element)
+    local scalar = elements.SCALARS[element]
+    return not scalar and 100 or (scalar.is_float and 50 or 0) + 2 * scalar.size + (scalar.is_signed and 0 or 1)
+  end
+  return a and rank(a) >= rank(b) and a or b
+end
+
+return elements

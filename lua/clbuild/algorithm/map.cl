@@ -1,0 +1,28 @@
+// out[i] = ELEMENT(i). workspace.lua and expression.lua supply the names in capitals.
+
+#if WIDE
+
+// Several loads in flight for each work item, with neighbours side by side.
+kernel void map(global OUT *out, long count PARAMETERS) {
+    long first = get_group_id(0) * (long)TILE + get_local_id(0);
+    if (first + TILE - GROUP < count) {
+        VALUE values[ITEMS];
+        for (int k = 0; k < ITEMS; k++)
+            values[k] = ELEMENT(first + k * GROUP);
+        for (int k = 0; k < ITEMS; k++)
+            STORE(values[k], first + k * GROUP, out);
+    } else {
+        for (long i = first; i < count; i += GROUP)
+            STORE(ELEMENT(i), i, out);
+    }
+}
+
+#else
+
+kernel void map(global OUT *out, long count PARAMETERS) {
+    long first = get_global_id(0) * (long)TILE, end = min(first + TILE, count);
+    for (long i = first; i < end; i++)
+        STORE(ELEMENT(i), i, out);
+}
+
+#endif

@@ -1,0 +1,88 @@
+// The ways of combining elements. Each has a type Total, and:
+//   lift(value, i)      one element as a Total
+//   combine(x, y)       associative
+//   neutral(identity)   the Total of nothing
+//   lower(total)        the answer, as a RESULT
+
+#if defined(ADD)
+
+// Integers are added unsigned, where overflow wraps.
+typedef ADD Total;
+static inline Total lift(VALUE value, long i) { return (Total)value; }
+static inline Total combine(Total x, Total y) { return x + y; }
+static inline Total neutral(VALUE identity) { return 0; }
+static inline RESULT lower(Total total) { return (RESULT)total; }
+
+#elif defined(ADD_COMPENSATED)
+
+// Without doubles: a sum, and what rounding has dropped from it.
+typedef float2 Total;
+static inline Total lift(VALUE value, long i) { return (Total)(value, 0.0f); }
+static inline Total combine(Total x, Total y) {
+    float sum = x.s0 + y.s0, y_kept = sum - x.s0;
+    float dropped = (x.s0 - (sum - y_kept)) + (y.s0 - y_kept);
+    return (Total)(sum, isfinite(sum) ? x.s1 + y.s1 + dropped : 0.0f);
+}
+static inline Total neutral(VALUE identity) { return 0.0f; }
+static inline RESULT lower(Total total) { return total; }
+
+#elif defined(BEATS)
+
+// BEATS is < or >. NaN beats every number, and -0 is less than +0.
+static inline bool beats(VALUE x, VALUE y) {
+#if IS_FLOAT
+    return (x BEATS y) | (isnan(x) & !isnan(y)) | ((x == y) & (signbit(y) BEATS signbit(x)));
+#else
+    return x BEATS y;
+#endif
+}
+
+#if WANTS_POSITION
+typedef struct {
+    VALUE value;
+    long index;
+} Total;
+static inline Total lift(VALUE value, long i) { return (Total){value, i}; }
+static inline Total combine(Total x, Total y) {
+    return beats(y.value, x.value) || (!beats(x.value, y.value) && y.index < x.index) ? y : x;
+}
+static inline Total neutral(VALUE identity) { return (Total){identity, LONG_MAX}; }
+static inline RESULT lower(Total total) { return total.index + 1; }
+#else
+typedef VALUE Total;
+static inline Total lift(VALUE value, long i) { return value; }
+static inline Total combine(Total x, Total y) { return beats(y, x) ? y : x; }
+static inline Total neutral(VALUE identity) { return identity; }
+static inline RESULT lower(Total total) { return total; }
+#endif
+
+#else
+
+static inline VALUE operate(VALUE x, VALUE y) {
+    return
+#include "op"
+}
+
+#if HAS_IDENTITY
+typedef VALUE Total;
+static inline Total lift(VALUE value, long i) { return value; }
+static inline Total combine(Total x, Total y) { return operate(x, y); }
+static inline Total neutral(VALUE identity) { return identity; }
+static inline RESULT lower(Total total) { return total; }
+#else
+// Any operation has an identity once "nothing" is added to its values.
+typedef struct {
+    VALUE value;
+    int is_something;
+} Total;
+static inline Total lift(VALUE value, long i) { return (Total){value, 1}; }
+static inline Total combine(Total x, Total y) {
+    return !x.is_something ? y : !y.is_something ? x : (Total){operate(x.value, y.value), 1};
+}
+static inline Total neutral(VALUE identity) { return (Total){identity, 0}; }
+static inline RESULT lower(Total total) { return total.value; }
+#endif
+
+#endif
+
+#define LIFTED(i) lift(ELEMENT(i), i)

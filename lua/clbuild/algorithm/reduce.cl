@@ -1,0 +1,75 @@
+// A reduction whose order does not matter: one Total for each group, then one of those.
+#include "monoid.cl"
+
+#if WIDE
+
+static inline Total group_total(Total own, local Total *totals) {
+    int id = get_local_id(0);
+    totals[id] = own;
+    for (int half_way = GROUP / 2; half_way > 0; half_way /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < half_way)
+            totals[id] = own = combine(own, totals[id + half_way]);
+    }
+    return own;
+}
+
+// There are just enough groups to fill the device, and they take the tiles in turn.
+kernel void reduce_parts(global void *parts, VALUE identity, long count PARAMETERS) {
+    local Total totals[GROUP];
+    Total total = neutral(identity);
+    long first = get_group_id(0) * (long)TILE + get_local_id(0);
+    for (; first + TILE - GROUP < count; first += get_num_groups(0) * (long)TILE) {
+        VALUE values[ITEMS];
+        for (int k = 0; k < ITEMS; k++)
+            values[k] = ELEMENT(first + k * GROUP);
+        for (int k = 0; k < ITEMS; k++)
+            total = combine(total, lift(values[k], first + k * GROUP));
+    }
+    for (long i = first; i < count; i += GROUP)
+        total = combine(total, LIFTED(i));
+    total = group_total(total, totals);
+    if (get_local_id(0) == 0)
+        ((global Total *)parts)[get_group_id(0)] = total;
+}
+
+kernel void reduce_rest(global RESULT *result, global void *parts, VALUE identity, long count) {
+    local Total totals[GROUP];
+    Total total = neutral(identity);
+    for (long i = get_local_id(0); i < count; i += GROUP)
+        total = combine(total, ((global Total *)parts)[i]);
+    total = group_total(total, totals);
+    if (get_local_id(0) == 0)
+        *result = lower(total);
+}
+
+#else
+
+// Independent totals, which the compiler keeps in vector registers.
+#define LANES 16
+
+kernel void reduce_parts(global void *parts, VALUE identity, long count PARAMETERS) {
+    long i = get_global_id(0) * (long)TILE, end = min(i + TILE, count);
+    Total lanes[LANES], total = neutral(identity);
+    for (int k = 0; k < LANES; k++)
+        lanes[k] = total;
+    for (; i + LANES <= end; i += LANES) {
+#pragma unroll
+        for (int k = 0; k < LANES; k++)
+            lanes[k] = combine(lanes[k], LIFTED(i + k));
+    }
+    for (; i < end; i++)
+        total = combine(total, LIFTED(i));
+    for (int k = 0; k < LANES; k++)
+        total = combine(total, lanes[k]);
+    ((global Total *)parts)[get_global_id(0)] = total;
+}
+
+kernel void reduce_rest(global RESULT *result, global void *parts, VALUE identity, long count) {
+    Total total = neutral(identity);
+    for (long i = 0; i < count; i++)
+        total = combine(total, ((global Total *)parts)[i]);
+    *result = lower(total);
+}
+
+#endif
