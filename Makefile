@@ -26,7 +26,7 @@ SYSTEM_LIBS = $(OPENCL_LIBS) -lm -ldl -pthread
 
 SOURCES := $(wildcard src/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-LUA_FILES := $(sort $(wildcard lua/clbuild/*.lua lua/clbuild/*/*.lua lua/clbuild/*/*.cl))
+LUA_FILES := $(sort $(filter-out lua/clbuild/types/%,$(wildcard lua/clbuild/*.lua lua/clbuild/*/*)))
 MODULE := $(BUILD)/clbuild/core.so
 ARCHIVE := $(BUILD)/libclbuild.a
 

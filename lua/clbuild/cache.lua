@@ -32,7 +32,9 @@ end
 
 ---@return integer
 local function size_limit()
-  local count, unit = (system.getenv "CLBUILD_CACHE_SIZE" or ""):upper():match "^(%d%d?%d?%d?%d?%d?%d?%d?%d?%d?)([KMG]?)$"
+  local count, unit = (system.getenv "CLBUILD_CACHE_SIZE" or "")
+    :upper()
+    :match "^(%d%d?%d?%d?%d?%d?%d?%d?%d?%d?)([KMG]?)$"
   return count and tonumber(count) << UNIT_SHIFTS[unit] or DEFAULT_LIMIT
 end
 
@@ -53,7 +55,9 @@ end
 ---@return { file: string, size: integer, modified: number }[] files clbuild's own, and no others
 local function files_in(folder)
   return list.map(folder and system.list(folder) or {}, function(name)
-    local is_ours = name:find "^%x+%.entry$" or name:find "^%x+%.count$" or name:find "^%x+%.partial$"
+    local is_ours = name:find "^%x+%.entry$"
+      or name:find "^%x+%.count$"
+      or name:find "^%x+%.partial$"
     local status = is_ours and system.stat(folder .. "/" .. name)
     return status and list.merge(status, { file = folder .. "/" .. name }) or nil
   end)
@@ -138,7 +142,8 @@ end
 
 ---@return clbuild.CacheStats
 function cache.stats()
-  local stats = list.merge(tally, { dir = cache.dir(), entries = 0, bytes = 0, limit = size_limit() })
+  local stats =
+    list.merge(tally, { dir = cache.dir(), entries = 0, bytes = 0, limit = size_limit() })
   for _, each in ipairs(files_in(entries_folder())) do
     stats.entries = stats.entries + (each.file:find "%.entry$" and 1 or 0)
     stats.bytes = stats.bytes + each.size

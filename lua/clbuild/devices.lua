@@ -18,7 +18,8 @@ hint: install a driver: pocl-opencl-icd runs on any CPU; for a GPU, its vendor's
 ---@param platform clbuild.Platform
 ---@return string
 function devices.why_none(platform)
-  return quirks.of_platform(platform, {}).no_device_advice or "its driver found no hardware that it supports"
+  return quirks.of_platform(platform, {}).no_device_advice
+    or "its driver found no hardware that it supports"
 end
 
 ---@param selector string?
@@ -29,8 +30,12 @@ function devices.list(selector)
   for _, platform in ipairs(core.platforms()) do
     for _, device in ipairs(platform.devices) do
       -- PoCL's platform spells its usual name only in its version.
-      local names = ("%s\n%s\n%s"):format(device.name, platform.name, platform.version:match "PoCL" or ""):lower()
-      local is_match = not wanted or device.type == wanted or not TYPES[wanted] and names:find(wanted, 1, true)
+      local names = ("%s\n%s\n%s")
+        :format(device.name, platform.name, platform.version:match "PoCL" or "")
+        :lower()
+      local is_match = not wanted
+        or device.type == wanted
+        or not TYPES[wanted] and names:find(wanted, 1, true)
       found[#found + 1] = is_match and device or nil
     end
   end
@@ -43,19 +48,36 @@ local function fail_no_device(selector, origin)
   local platforms, lines = core.platforms(), {}
   if not platforms[1] then
     local vendors = core.system.getenv "OCL_ICD_VENDORS"
-    local remark = vendors and ("\nhint: OCL_ICD_VENDORS is set, so only %s was searched"):format(vendors) or ""
-    error(errors.from_code(CL_PLATFORM_NOT_FOUND_KHR, "clGetPlatformIDs", "no OpenCL driver is installed\n" .. INSTALL_ADVICE .. remark))
+    local remark = vendors
+        and ("\nhint: OCL_ICD_VENDORS is set, so only %s was searched"):format(vendors)
+      or ""
+    error(
+      errors.from_code(
+        CL_PLATFORM_NOT_FOUND_KHR,
+        "clGetPlatformIDs",
+        "no OpenCL driver is installed\n" .. INSTALL_ADVICE .. remark
+      )
+    )
   end
   for _, platform in ipairs(platforms) do
     local own = platform.devices
     for _, device in ipairs(own) do
       lines[#lines + 1] = ("  %s (%s, %s)"):format(device.name, device.type, platform.name)
     end
-    lines[#lines + 1] = not own[1] and ("  platform %s has no device: %s"):format(platform.name, devices.why_none(platform)) or nil
+    lines[#lines + 1] = not own[1]
+        and ("  platform %s has no device: %s"):format(platform.name, devices.why_none(platform))
+      or nil
   end
   lines[#lines + 1] = not devices.list()[1] and INSTALL_ADVICE or nil
-  local headline = selector and ("no device matches %s'%s'"):format(origin, selector) or "no OpenCL platform has a device"
-  error(errors.from_code(CL_DEVICE_NOT_FOUND, "clGetDeviceIDs", headline .. "\n" .. table.concat(lines, "\n")))
+  local headline = selector and ("no device matches %s'%s'"):format(origin, selector)
+    or "no OpenCL platform has a device"
+  error(
+    errors.from_code(
+      CL_DEVICE_NOT_FOUND,
+      "clGetDeviceIDs",
+      headline .. "\n" .. table.concat(lines, "\n")
+    )
+  )
 end
 
 ---@param choice (string | clbuild.Device | clbuild.Device[])?
@@ -63,21 +85,29 @@ end
 function devices.open(choice)
   if choice == nil or type(choice) == "string" then
     local selector = choice or core.system.getenv "CLBUILD_DEVICE"
-    local device = selector and devices.list(selector)[1] or not selector and (devices.list("gpu")[1] or devices.list()[1])
+    local device = selector and devices.list(selector)[1]
+      or not selector and (devices.list("gpu")[1] or devices.list()[1])
     return core.new_context { device or fail_no_device(selector, choice and "" or "CLBUILD_DEVICE=") }
   end
   local chosen = specs.devices(choice)
   for _, device in ipairs(chosen) do
     if device.platform ~= chosen[1].platform then
-      errors.raise("argument", "a context's devices must share a platform, but %s is on %s and %s is on %s; open a context for each",
-        chosen[1].name, chosen[1].platform.name, device.name, device.platform.name)
+      errors.raise(
+        "argument",
+        "a context's devices must share a platform, but %s is on %s and %s is on %s; open a context for each",
+        chosen[1].name,
+        chosen[1].platform.name,
+        device.name,
+        device.platform.name
+      )
     end
   end
   return core.new_context(chosen)
 end
 
 -- Short names for what people ask about most.
-local FEATURES = { fp64 = "cl_khr_fp64", double = "cl_khr_fp64", fp16 = "cl_khr_fp16", half = "cl_khr_fp16" }
+local FEATURES =
+  { fp64 = "cl_khr_fp64", double = "cl_khr_fp64", fp16 = "cl_khr_fp16", half = "cl_khr_fp16" }
 
 ---@type table<clbuild.Device, table<string, boolean>>
 local abilities = setmetatable({}, { __mode = "k" })
@@ -88,7 +118,8 @@ local abilities = setmetatable({}, { __mode = "k" })
 function devices.supports(device, name)
   check.object(device, "device")
   if not abilities[device] then
-    local has = list.set(list.extend(device.extensions, list.pluck(device.opencl_c_features or {}, "name")))
+    local has =
+      list.set(list.extend(device.extensions, list.pluck(device.opencl_c_features or {}, "name")))
     has.images = device.image_support
     has.svm = (device.svm_capabilities or {})[1] ~= nil
     has.spirv = (device.il_version or ""):find "SPIR%-V" ~= nil
@@ -97,7 +128,9 @@ function devices.supports(device, name)
     abilities[device] = has
   end
   check.text(name, "extension or feature")
-  return abilities[device][FEATURES[name] or name] or abilities[device]["__opencl_c_" .. name] or false
+  return abilities[device][FEATURES[name] or name]
+    or abilities[device]["__opencl_c_" .. name]
+    or false
 end
 
 ---@param ctx clbuild.Context
@@ -105,7 +138,11 @@ end
 function devices.user_event(ctx)
   for _, device in ipairs(check.object(ctx, "context").devices) do
     if not devices.supports(device, "user_events") then
-      errors.raise("device", "%s deadlocks on user events; use another of the driver's devices", device.name)
+      errors.raise(
+        "device",
+        "%s deadlocks on user events; use another of the driver's devices",
+        device.name
+      )
     end
   end
   return core.new_user_event(ctx)

@@ -41,7 +41,9 @@ local function show_element(value)
   local fields = list.map(list.keys(value), function(name)
     return name .. " = " .. show_element(value[name])
   end)
-  return "{" .. (fields[1] and table.concat(fields, ", ") or first_few(value, #value, show_element)) .. "}"
+  return "{"
+    .. (fields[1] and table.concat(fields, ", ") or first_few(value, #value, show_element))
+    .. "}"
 end
 
 ---@param element clbuild.Type
@@ -58,7 +60,10 @@ local function show_array(array)
   if not core.is_ready(array) then
     return text .. " (busy)"
   end
-  return ("%s {%s}"):format(text, first_few(array:read(1, math.min(#array, VALUES_SHOWN)), #array, show_element))
+  return ("%s {%s}"):format(
+    text,
+    first_few(array:read(1, math.min(#array, VALUES_SHOWN)), #array, show_element)
+  )
 end
 
 ---@type table<string, fun(object: any): string> what follows the class's name
@@ -69,8 +74,14 @@ function SUMMARIES.platform(platform)
 end
 
 function SUMMARIES.device(device)
-  return ("%s (%s, %d compute units, %s of memory, %s local, groups of up to %d)"):format(device.name, device.type,
-    device.max_compute_units, display.bytes(device.global_mem_size), display.bytes(device.local_mem_size), device.max_work_group_size)
+  return ("%s (%s, %d compute units, %s of memory, %s local, groups of up to %d)"):format(
+    device.name,
+    device.type,
+    device.max_compute_units,
+    display.bytes(device.global_mem_size),
+    display.bytes(device.local_mem_size),
+    device.max_work_group_size
+  )
 end
 
 function SUMMARIES.context(ctx)
@@ -78,7 +89,11 @@ function SUMMARIES.context(ctx)
 end
 
 function SUMMARIES.queue(queue)
-  return ("on %s (%s%s)"):format(queue.device.name, queue.out_of_order and "out of order" or "in order", queue.profiling and ", profiling" or "")
+  return ("on %s (%s%s)"):format(
+    queue.device.name,
+    queue.out_of_order and "out of order" or "in order",
+    queue.profiling and ", profiling" or ""
+  )
 end
 
 function SUMMARIES.event(event)
@@ -87,16 +102,29 @@ end
 
 function SUMMARIES.image(image)
   local sizes = table.concat({ image.width, image.height, image.depth }, " x ")
-  return ("%s%s %s %s"):format(sizes, image.layers and (", %d layers,"):format(image.layers) or "", image.order, image.type)
+  return ("%s%s %s %s"):format(
+    sizes,
+    image.layers and (", %d layers,"):format(image.layers) or "",
+    image.order,
+    image.type
+  )
 end
 
 function SUMMARIES.sampler(sampler)
-  return ("%s, %s%s"):format(sampler.filter, sampler.addressing, sampler.normalized and ", normalized" or "")
+  return ("%s, %s%s"):format(
+    sampler.filter,
+    sampler.addressing,
+    sampler.normalized and ", normalized" or ""
+  )
 end
 
 function SUMMARIES.program(program)
   local kernels = program.kernels
-  return ("%s: %s%s"):format(program.name, program.kind, kernels[1] and " with kernels " .. first_few(kernels, #kernels, tostring) or "")
+  return ("%s: %s%s"):format(
+    program.name,
+    program.kind,
+    kernels[1] and " with kernels " .. first_few(kernels, #kernels, tostring) or ""
+  )
 end
 
 function SUMMARIES.kernel(kernel)
@@ -105,7 +133,11 @@ end
 
 function SUMMARIES.struct(struct)
   local fields = list.map(struct.fields, function(field)
-    return ("%s %s%s;"):format(type_name(field.type), field.name, field.length and ("[%d]"):format(field.length) or "")
+    return ("%s %s%s;"):format(
+      type_name(field.type),
+      field.name,
+      field.length and ("[%d]"):format(field.length) or ""
+    )
   end)
   return ("%s { %s } (%d bytes)"):format(struct.name, table.concat(fields, " "), struct.size)
 end

@@ -88,7 +88,8 @@ cl.cache = { dir = cache.dir, stats = cache.stats, clear = cache.clear }
 ---@param subject any?
 ---@return string
 function cl.help(subject)
-  return subject == nil and (display.help(cl):gsub("^[^\n]*", "clbuild " .. cl.version)) or display.help(subject)
+  return subject == nil and (display.help(cl):gsub("^[^\n]*", "clbuild " .. cl.version))
+    or display.help(subject)
 end
 
 return cl

@@ -62,7 +62,8 @@ end
 ---@return integer bytes
 function store.write(file, format, value)
   local payload = serial.encode(value)
-  local header = string.pack(HEADER, MAGIC, format.tag, format.version, #payload, core.digest(payload))
+  local header =
+    string.pack(HEADER, MAGIC, format.tag, format.version, #payload, core.digest(payload))
   store.replace(file, header .. payload, format.private_to_user)
   return #header + #payload
 end
@@ -84,13 +85,21 @@ function store.read(file, format)
   end
   local _, _, version, length, checksum = string.unpack(HEADER, header)
   if version ~= format.version then
-    refuse("it is in format %d, and this clbuild reads format %d; it is damaged, or from a later release", version, format.version)
+    refuse(
+      "it is in format %d, and this clbuild reads format %d; it is damaged, or from a later release",
+      version,
+      format.version
+    )
   elseif length < 0 or length > LARGEST_FILE then
     refuse "it is damaged"
   end
   local payload = (system.read(file, HEADER_BYTES + length + 1) or ""):sub(HEADER_BYTES + 1)
   if #payload < length then
-    refuse("it is cut short: %d of %d bytes are there", HEADER_BYTES + #payload, HEADER_BYTES + length)
+    refuse(
+      "it is cut short: %d of %d bytes are there",
+      HEADER_BYTES + #payload,
+      HEADER_BYTES + length
+    )
   end
   local value = core.digest(payload) == checksum and serial.decode(payload)
   return value or refuse "it is damaged: its checksum does not match"

@@ -21,7 +21,11 @@ function struct.new(name, given)
       errors.raise("argument", "struct %s has two fields named '%s'", name, parts[1])
     end
     seen[parts[1]] = true
-    return { name = parts[1], type = parts[2], length = parts[3] ~= nil and check.integer(parts[3], 1, what) or nil }
+    return {
+      name = parts[1],
+      type = parts[2],
+      length = parts[3] ~= nil and check.integer(parts[3], 1, what) or nil,
+    }
   end)
   check.that(fields[1], "fields", "at least one field", given)
   return core.new_struct(name, fields)
@@ -39,12 +43,21 @@ local function declare(self, out, declared)
     if not is_builtin and not declared[field.type] then
       declare(field.type, out, declared)
     end
-    return ("    %s %s%s;\n"):format(is_builtin and field.type or field.type.name, field.name,
-      field.length and ("[%d]"):format(field.length) or "")
+    return ("    %s %s%s;\n"):format(
+      is_builtin and field.type or field.type.name,
+      field.name,
+      field.length and ("[%d]"):format(field.length) or ""
+    )
   end)
   local body = table.concat(lines)
   local guard = ("CLBUILD_%s_%s"):format(self.name, core.digest(body):sub(1, 8))
-  out[#out + 1] = ("#ifndef %s\n#define %s\ntypedef struct %s {\n%s} %s;\n#endif\n"):format(guard, guard, self.name, body, self.name)
+  out[#out + 1] = ("#ifndef %s\n#define %s\ntypedef struct %s {\n%s} %s;\n#endif\n"):format(
+    guard,
+    guard,
+    self.name,
+    body,
+    self.name
+  )
   return out
 end
 

@@ -29,7 +29,10 @@ local Span = {
 function timeline.span(program, name)
   local spans = builds[program.context]
   if spans then
-    spans[#spans + 1] = setmetatable({ name = name, category = "build", start = core.system.clock(), duration = 0 }, Span)
+    spans[#spans + 1] = setmetatable(
+      { name = name, category = "build", start = core.system.clock(), duration = 0 },
+      Span
+    )
   end
   return spans and spans[#spans]
 end
@@ -43,10 +46,18 @@ local function to_json(intervals, origin)
     local lane = each.queue and each.queue + 1 or 0
     if not named[lane] then
       named[lane] = lane == 0 and "host" or lane == 1 and "default queue" or "queue " .. each.queue
-      events[#events + 1] = { ph = "M", name = "thread_name", pid = 1, tid = lane, args = { name = named[lane] } }
+      events[#events + 1] =
+        { ph = "M", name = "thread_name", pid = 1, tid = lane, args = { name = named[lane] } }
     end
-    events[#events + 1] = { ph = "X", name = each.name, cat = each.category, pid = 1, tid = lane,
-      ts = 1e6 * (each.start - origin), dur = 1e6 * each.duration }
+    events[#events + 1] = {
+      ph = "X",
+      name = each.name,
+      cat = each.category,
+      pid = 1,
+      tid = lane,
+      ts = 1e6 * (each.start - origin),
+      dur = 1e6 * each.duration,
+    }
   end
   return json.encode { traceEvents = events, displayTimeUnit = "ms" } .. "\n"
 end

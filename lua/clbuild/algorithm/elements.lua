@@ -16,9 +16,30 @@ local elements = {}
 
 ---@type table<any, clbuild.Scalar>
 elements.SCALARS = {
-  half = { size = 2, is_float = true, precision = 11, infinity = 0x7C00, least = -math.huge, most = math.huge },
-  float = { size = 4, is_float = true, precision = 24, infinity = 0x7F800000, least = -math.huge, most = math.huge },
-  double = { size = 8, is_float = true, precision = 53, infinity = 0x7FF << 52, least = -math.huge, most = math.huge },
+  half = {
+    size = 2,
+    is_float = true,
+    precision = 11,
+    infinity = 0x7C00,
+    least = -math.huge,
+    most = math.huge,
+  },
+  float = {
+    size = 4,
+    is_float = true,
+    precision = 24,
+    infinity = 0x7F800000,
+    least = -math.huge,
+    most = math.huge,
+  },
+  double = {
+    size = 8,
+    is_float = true,
+    precision = 53,
+    infinity = 0x7FF << 52,
+    least = -math.huge,
+    most = math.huge,
+  },
 }
 
 ---By size in bytes.
@@ -56,7 +77,12 @@ end
 ---@param what string
 ---@return clbuild.Scalar
 function elements.scalar(element, what)
-  check.that(elements.SCALARS[element], what, "an integer or float element type", elements.name(element))
+  check.that(
+    elements.SCALARS[element],
+    what,
+    "an integer or float element type",
+    elements.name(element)
+  )
   return elements.SCALARS[element]
 end
 
@@ -73,7 +99,8 @@ function elements.output_defines(element)
   return {
     OUT = elements.name(element),
     VALUE = elements.computed_as(element),
-    ["STORE(value, i, out)"] = element == "half" and "vstore_half(value, i, out)" or "(out[i] = (value))",
+    ["STORE(value, i, out)"] = element == "half" and "vstore_half(value, i, out)"
+      or "(out[i] = (value))",
   }
 end
 
@@ -84,7 +111,8 @@ end
 function elements.common(a, b)
   local function rank(element)
     local scalar = elements.SCALARS[element]
-    return not scalar and 100 or (scalar.is_float and 50 or 0) + 2 * scalar.size + (scalar.is_signed and 0 or 1)
+    return not scalar and 100
+      or (scalar.is_float and 50 or 0) + 2 * scalar.size + (scalar.is_signed and 0 or 1)
   end
   return a and rank(a) >= rank(b) and a or b
 end

@@ -31,16 +31,26 @@ Expression.__index = Expression
 ---@return clbuild.Buffer first of the buffers, which all have its length and context
 local function check_buffers(inputs, out)
   local first, first_name
-  for _, input in ipairs(list.extend({ out and { name = "out", value = out, is_buffer = true } }, inputs)) do
+  for _, input in
+    ipairs(list.extend({ out and { name = "out", value = out, is_buffer = true } }, inputs))
+  do
     if input.is_buffer and not first then
       first, first_name = input.value, input.name
     elseif input.is_buffer and #input.value ~= #first then
-      errors.raise("argument", "the lengths differ: %s has %d elements and %s has %d", first_name, #first, input.name, #input.value)
+      errors.raise(
+        "argument",
+        "the lengths differ: %s has %d elements and %s has %d",
+        first_name,
+        #first,
+        input.name,
+        #input.value
+      )
     elseif input.is_buffer and input.value.context ~= first.context then
       errors.raise("argument", "%s and %s belong to different contexts", first_name, input.name)
     end
   end
-  return first or errors.raise("argument", "the inputs need at least one buffer, to give the length")
+  return first
+    or errors.raise("argument", "the inputs need at least one buffer, to give the length")
 end
 
 ---@param number number
@@ -59,12 +69,27 @@ end
 local function read_inputs(given)
   local values = check.table(given, "inputs")
   for name in next, values do
-    check.that(check.identifier(name, "an input's name") ~= "i", "an input's name", "any but i, the index", name)
+    check.that(
+      check.identifier(name, "an input's name") ~= "i",
+      "an input's name",
+      "any but i, the index",
+      name
+    )
   end
   return list.map(list.keys(values), function(name)
     local value, class = values[name], core.class_of(values[name])
-    check.that(class == "buffer" or class == "value" or type(value) == "number", "input " .. name, "a buffer, a number or a cl.value", value)
-    return { name = name, value = value, is_buffer = class == "buffer", type = class and check.object(value, class, "input " .. name).type }
+    check.that(
+      class == "buffer" or class == "value" or type(value) == "number",
+      "input " .. name,
+      "a buffer, a number or a cl.value",
+      value
+    )
+    return {
+      name = name,
+      value = value,
+      is_buffer = class == "buffer",
+      type = class and check.object(value, class, "input " .. name).type,
+    }
   end)
 end
 
@@ -75,15 +100,28 @@ end
 function Expression.new(text, given, options)
   local inputs, out = read_inputs(given), options.out
   local first = check_buffers(inputs, out ~= nil and check.object(out, "buffer", "out") or nil)
-  local link = core.class_of(options.link) and { options.link } or options.link ~= nil and check.list(options.link, "link") or {}
-  local self = setmetatable({ text = check.text(text, "expression"), inputs = inputs, arguments = {}, count = #first, link = link,
-    workspace = Workspace.of(first.context), preamble = options.preamble ~= nil and check.text(options.preamble, "preamble") or "" }, Expression)
+  local link = core.class_of(options.link) and { options.link }
+    or options.link ~= nil and check.list(options.link, "link")
+    or {}
+  local self = setmetatable(
+    {
+      text = check.text(text, "expression"),
+      inputs = inputs,
+      arguments = {},
+      count = #first,
+      link = link,
+      workspace = Workspace.of(first.context),
+      preamble = options.preamble ~= nil and check.text(options.preamble, "preamble") or "",
+    },
+    Expression
+  )
 
   for _, input in ipairs(inputs) do
     self.common = input.is_buffer and elements.common(self.common, input.type) or self.common
   end
   local result = options.type or out and out.type
-  local widest, key = result and elements.common(self.common, result) or self.common, { text, self.preamble }
+  local widest, key =
+    result and elements.common(self.common, result) or self.common, { text, self.preamble }
   for i, input in ipairs(inputs) do
     input.type = input.type or number_type(input.value, widest)
     local value = input.is_buffer and self.workspace:aligned(input.value) or input.value
@@ -120,18 +158,38 @@ end
 ---@return clbuild.Plan plan with PARAMETERS and ELEMENT(i)
 ---@param body string? of the function, if it does more than return the expression
 function Expression:into(plan, result, body)
-  local declarations, locals, parameters, loads = { result and type(result) ~= "string" and result.declaration or "" }, {}, {}, {}
+  local declarations, locals, parameters, loads =
+    { result and type(result) ~= "string" and result.declaration or "" }, {}, {}, {}
   for i, input in ipairs(self.inputs) do
     local name, element = input.name, input.type
     declarations[#declarations + 1] = type(element) ~= "string" and element.declaration or nil
     locals[i] = (", %s %s"):format(elements.computed_as(element), name)
-    parameters[i] = (input.is_buffer and ", global const %s *in_%s" or ", %s in_%s"):format(elements.name(element), name)
-    loads[i] = (not input.is_buffer and ", in_%s" or element == "half" and ", vload_half(i, in_%s)" or ", in_%s[i]"):format(name)
+    parameters[i] = (input.is_buffer and ", global const %s *in_%s" or ", %s in_%s"):format(
+      elements.name(element),
+      name
+    )
+    loads[i] = (
+      not input.is_buffer and ", in_%s"
+      or element == "half" and ", vload_half(i, in_%s)"
+      or ", in_%s[i]"
+    ):format(name)
   end
   plan.prologue = ('%s#include "preamble"\nstatic inline VALUE clbuild_element(long i%s) {\n%s\n}\n'):format(
-    table.concat(declarations), table.concat(locals), body or 'return\n#include "expression"')
-  plan.headers = list.merge(plan.headers, { preamble = self.preamble, expression = Expression.as_header(self.text) })
-  plan.defines = list.merge(plan.defines, { PARAMETERS = table.concat(parameters), ["ELEMENT(i)"] = ("clbuild_element(i%s)"):format(table.concat(loads)) })
+    table.concat(declarations),
+    table.concat(locals),
+    body or 'return\n#include "expression"'
+  )
+  plan.headers = list.merge(
+    plan.headers,
+    { preamble = self.preamble, expression = Expression.as_header(self.text) }
+  )
+  plan.defines = list.merge(
+    plan.defines,
+    {
+      PARAMETERS = table.concat(parameters),
+      ["ELEMENT(i)"] = ("clbuild_element(i%s)"):format(table.concat(loads)),
+    }
+  )
   plan.link = self.link
   return plan
 end
@@ -149,7 +207,9 @@ return half_way != 0;]]
 function Expression:yields_float()
   local names, has_float = { i = true }, false
   for _, input in ipairs(self.inputs) do
-    names[input.name], has_float = true, has_float or elements.scalar(input.type, "with no `type`, input " .. input.name).is_float
+    names[input.name], has_float =
+      true,
+      has_float or elements.scalar(input.type, "with no `type`, input " .. input.name).is_float
   end
   local rest = self.text:gsub("[%w_]+", function(word)
     return (names[word] or word:find "^%d+[uUlL]*$" or word:find "^0[xX]%x+[uUlL]*$") and "" or nil
@@ -160,7 +220,11 @@ function Expression:yields_float()
   local workspace = self.workspace
   local kernels = workspace:kernels("kind\0" .. self.key, function()
     local call = ("clbuild_element(0%s)"):format((", 0"):rep(#self.inputs))
-    return self:into({ file = "kind.cl", items = 1, defines = { VALUE = "int", ANSWER = call } }, nil, IS_FLOAT)
+    return self:into(
+      { file = "kind.cl", items = 1, defines = { VALUE = "int", ANSWER = call } },
+      nil,
+      IS_FLOAT
+    )
   end)
   if kernels.answer == nil then
     local answer = workspace:scratch("result", "int", 1)
@@ -174,9 +238,15 @@ end
 ---@return clbuild.Type
 function Expression:result_type(options)
   if options.type and options.out and options.type ~= options.out.type then
-    errors.raise("argument", "type is %s, but out is %s", elements.name(options.type), core.describe(options.out))
+    errors.raise(
+      "argument",
+      "type is %s, but out is %s",
+      elements.name(options.type),
+      core.describe(options.out)
+    )
   end
-  local stated, scalar = options.type or options.out and options.out.type, elements.SCALARS[self.common]
+  local stated, scalar =
+    options.type or options.out and options.out.type, elements.SCALARS[self.common]
   return stated or scalar and not scalar.is_float and self:yields_float() and "float" or self.common
 end
 

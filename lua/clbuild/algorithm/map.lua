@@ -21,10 +21,23 @@ function M.map(text, inputs, given)
   local expression = Expression.new(text, inputs, options)
   local workspace, result = expression.workspace, expression:result_type(options)
   local kernels = workspace:kernels(("map\0%s\0%s"):format(result, expression.key), function()
-    return expression:into({ file = "map.cl", items = workspace.wide and 4 or 16384, defines = elements.output_defines(result) }, result)
+    return expression:into(
+      {
+        file = "map.cl",
+        items = workspace.wide and 4 or 16384,
+        defines = elements.output_defines(result),
+      },
+      result
+    )
   end)
   return workspace:produce(options.out, result, expression.count, function(out)
-    workspace:run(kernels.map, workspace.tiles(#out, kernels.tile), out, #out, table.unpack(expression.arguments))
+    workspace:run(
+      kernels.map,
+      workspace.tiles(#out, kernels.tile),
+      out,
+      #out,
+      table.unpack(expression.arguments)
+    )
   end)
 end
 
@@ -35,8 +48,19 @@ end
 local function range_length(first, last, step)
   local steps = ((last + 0.0) - first) / step
   if not (math.abs(steps) < 2 ^ 53) then
-    errors.raise(steps ~= steps and "argument" or "limit", "the range from %s to %s by %s has no usable length", first, last, step)
-  elseif math.type(first) == "integer" and math.type(last) == "integer" and math.type(step) == "integer" and (last < first) == (last - first < 0) then
+    errors.raise(
+      steps ~= steps and "argument" or "limit",
+      "the range from %s to %s by %s has no usable length",
+      first,
+      last,
+      step
+    )
+  elseif
+    math.type(first) == "integer"
+    and math.type(last) == "integer"
+    and math.type(step) == "integer"
+    and (last < first) == (last - first < 0)
+  then
     return math.max((last - first) // step + 1, 0)
   end
   -- 0.3 / 0.1 is just under 3, and a range from 0 to 0.3 should still reach its end.
@@ -62,7 +86,11 @@ function M.range(ctx, element, first, last, step)
 
   local worked_in = not is_float and "long" or workspace.has_doubles and "double" or "float"
   local inputs = { first = cl.value(worked_in, first), step = cl.value(worked_in, step) }
-  return M.map(is_float and "first + i * step" or "first + (ulong)i * step", inputs, { out = ctx:buffer(element, count, { zero = false }) })
+  return M.map(
+    is_float and "first + i * step" or "first + (ulong)i * step",
+    inputs,
+    { out = ctx:buffer(element, count, { zero = false }) }
+  )
 end
 
 ---@param ctx clbuild.Context
@@ -75,20 +103,39 @@ function M.random(ctx, element, count, given)
   local options = check.options(given, { seed = true, distribution = true })
   element = elements.canonical(element)
   local scalar, distribution = elements.scalar(element, "type"), options.distribution or "uniform"
-  local seed = options.seed == nil and math.random(0) or check.integer(options.seed, math.mininteger, "seed")
+  local seed = options.seed == nil and math.random(0)
+    or check.integer(options.seed, math.mininteger, "seed")
   if distribution ~= "uniform" and distribution ~= "normal" then
     error(errors.unknown("distribution", distribution, { uniform = true, normal = true }))
   end
   local is_normal, word_bits = distribution == "normal", scalar.size == 8 and 64 or 32
-  check.that(scalar.is_float or not is_normal, "type", "a float type for the normal distribution", element)
+  check.that(
+    scalar.is_float or not is_normal,
+    "type",
+    "a float type for the normal distribution",
+    element
+  )
 
   local kernels = workspace:kernels(("random\0%s\0%s"):format(element, distribution), function()
-    local defines = { NORMAL = is_normal and 1 or 0, WORD_BITS = word_bits,
-      PRECISION = is_normal and math.max(scalar.precision, 24) or scalar.precision }
-    return { file = "random.cl", items = workspace.wide and 1 or 1024, defines = list.merge(elements.output_defines(element), defines) }
+    local defines = {
+      NORMAL = is_normal and 1 or 0,
+      WORD_BITS = word_bits,
+      PRECISION = is_normal and math.max(scalar.precision, 24) or scalar.precision,
+    }
+    return {
+      file = "random.cl",
+      items = workspace.wide and 1 or 1024,
+      defines = list.merge(elements.output_defines(element), defines),
+    }
   end)
   return workspace:produce(nil, element, check.integer(count, 0, "count"), function(out)
-    workspace:run(kernels.random, workspace.tiles(#out, kernels.tile * 128 // word_bits), out, #out, seed)
+    workspace:run(
+      kernels.random,
+      workspace.tiles(#out, kernels.tile * 128 // word_bits),
+      out,
+      #out,
+      seed
+    )
   end)
 end
 

@@ -22,7 +22,8 @@ local function read(source, inputs, given)
   if not is_text then
     elements.options(inputs, {})
   end
-  local expression = is_text and Expression.new(source, inputs, options) or Expression.of_buffer(source, options)
+  local expression = is_text and Expression.new(source, inputs, options)
+    or Expression.of_buffer(source, options)
   local element = expression:result_type(options)
   local scalar = elements.scalar(element, "buffer")
   -- There is no buffer to narrow it into, so an expression over integers keeps all its bits.
@@ -39,13 +40,29 @@ end
 ---@return any
 local function reduce(name, expression, defines, identity)
   local workspace = expression.workspace
-  local kernels = workspace:kernels(("%s\0%s\0%s"):format(name, defines.VALUE, expression.key), function()
-    return expression:into { file = "reduce.cl", items = workspace.wide and 16 or 65536, defines = defines }
-  end)
+  local kernels = workspace:kernels(
+    ("%s\0%s\0%s"):format(name, defines.VALUE, expression.key),
+    function()
+      return expression:into {
+        file = "reduce.cl",
+        items = workspace.wide and 16 or 65536,
+        defines = defines,
+      }
+    end
+  )
   local groups = workspace.tiles(expression.count, kernels.tile)
   groups = workspace.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
-  local parts, result = workspace:scratch("totals", LARGEST_TOTAL, groups), workspace:scratch("result", defines.RESULT, 1)
-  workspace:run(kernels.reduce_parts, groups, parts, identity, expression.count, table.unpack(expression.arguments))
+  local parts, result =
+    workspace:scratch("totals", LARGEST_TOTAL, groups),
+    workspace:scratch("result", defines.RESULT, 1)
+  workspace:run(
+    kernels.reduce_parts,
+    groups,
+    parts,
+    identity,
+    expression.count,
+    table.unpack(expression.arguments)
+  )
   workspace:run(kernels.reduce_rest, 1, result, parts, identity, groups)
   return result[1]
 end
@@ -61,7 +78,8 @@ function M.sum(source, inputs, options)
   elseif expression.workspace.has_doubles then
     return reduce("sum", expression, { VALUE = value, ADD = "double", RESULT = "double" }, 0)
   end
-  local sum = reduce("sum", expression, { VALUE = value, ADD_COMPENSATED = true, RESULT = "float2" }, 0)
+  local sum =
+    reduce("sum", expression, { VALUE = value, ADD_COMPENSATED = true, RESULT = "float2" }, 0)
   return sum[1] + sum[2]
 end
 
@@ -69,8 +87,13 @@ for _, name in ipairs { "min", "max", "argmin", "argmax" } do
   local is_min, wants_position = name:find "min" ~= nil, name:find "arg" ~= nil
   M[name] = function(source, inputs, options)
     local expression, scalar, value = read(source, inputs, options)
-    local defines = { VALUE = value, RESULT = wants_position and "long" or value, BEATS = is_min and "<" or ">",
-      IS_FLOAT = scalar.is_float and 1 or 0, WANTS_POSITION = wants_position and 1 or 0 }
+    local defines = {
+      VALUE = value,
+      RESULT = wants_position and "long" or value,
+      BEATS = is_min and "<" or ">",
+      IS_FLOAT = scalar.is_float and 1 or 0,
+      WANTS_POSITION = wants_position and 1 or 0,
+    }
     local result = reduce(name, expression, defines, is_min and scalar.most or scalar.least)
     return expression.count > 0 and result or nil
   end

@@ -32,39 +32,80 @@ local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
 local function start(pass)
   local expression, workspace = pass.expression, pass.expression.workspace
   local kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
-    return expression:into({ file = "scan.cl", items = workspace.wide and WIDE_ITEMS[pass.total_size] or 16384,
-      defines = pass.defines, headers = { op = pass.op and Expression.as_header(pass.op) } }, nil, pass.body)
+    return expression:into(
+      {
+        file = "scan.cl",
+        items = workspace.wide and WIDE_ITEMS[pass.total_size] or 16384,
+        defines = pass.defines,
+        headers = { op = pass.op and Expression.as_header(pass.op) },
+      },
+      nil,
+      pass.body
+    )
   end)
   local count, arguments = expression.count, expression.arguments
   local tiles = workspace.tiles(count, kernels.tile)
-  local totals, result = workspace:scratch("totals", "uchar", tiles * pass.total_size), workspace:scratch("result", pass.defines.RESULT, 1)
+  local totals, result =
+    workspace:scratch("totals", "uchar", tiles * pass.total_size),
+    workspace:scratch("result", pass.defines.RESULT, 1)
   workspace:run(kernels.tile_totals, tiles, totals, pass.identity, count, table.unpack(arguments))
   workspace:run(kernels.scan_totals, 1, result, totals, pass.identity, tiles)
-  return result, function(out)
-    workspace:run(kernels.scan_tiles, tiles, out, totals, pass.identity, count, table.unpack(arguments))
-  end
+  return result,
+    function(out)
+      workspace:run(
+        kernels.scan_tiles,
+        tiles,
+        out,
+        totals,
+        pass.identity,
+        count,
+        table.unpack(arguments)
+      )
+    end
 end
 
 ---@param buffer clbuild.Buffer
 ---@param options table
 ---@return clbuild.Pass
 local function pass_over(buffer, options)
-  local expression, op, identity = Expression.of_buffer(buffer, options), options.op, options.identity
+  local expression, op, identity =
+    Expression.of_buffer(buffer, options), options.op, options.identity
   local scalar, value = elements.scalar(buffer.type, "buffer"), elements.computed_as(buffer.type)
   local exclusive, size = check.flag(options.exclusive, "exclusive"), cl.sizeof(value)
-  local defines = list.merge(elements.output_defines(buffer.type), { RESULT = value, EXCLUSIVE = exclusive and 1 or 0 })
+  local defines = list.merge(
+    elements.output_defines(buffer.type),
+    { RESULT = value, EXCLUSIVE = exclusive and 1 or 0 }
+  )
   if op == nil then
-    check.that(identity == nil or identity == 0, "identity", "0, the identity of addition, or an `op` to go with it", identity)
+    check.that(
+      identity == nil or identity == 0,
+      "identity",
+      "0, the identity of addition, or an `op` to go with it",
+      identity
+    )
     defines.ADD = scalar.is_float and value or elements.UNSIGNED[size]
   elseif identity == nil and exclusive then
     errors.raise("argument", "an exclusive scan with an `op` needs its `identity`, to start from")
   else
     check.text(op, "op")
-    defines.HAS_IDENTITY, size = identity == nil and 0 or 1, identity == nil and 2 * math.max(size, 4) or size
+    defines.HAS_IDENTITY, size =
+      identity == nil and 0 or 1, identity == nil and 2 * math.max(size, 4) or size
   end
-  check.that(identity == nil or pcall(cl.value, value, identity), "identity", "a number that fits a " .. value, identity)
+  check.that(
+    identity == nil or pcall(cl.value, value, identity),
+    "identity",
+    "a number that fits a " .. value,
+    identity
+  )
   local key = ("scan\0%s\0%s\0%s"):format(exclusive or false, identity == nil, op or "")
-  return { expression = expression, key = key, defines = defines, total_size = size, identity = identity or 0, op = op }
+  return {
+    expression = expression,
+    key = key,
+    defines = defines,
+    total_size = size,
+    identity = identity or 0,
+    op = op,
+  }
 end
 
 ---@param buffer clbuild.Buffer
@@ -73,7 +114,12 @@ end
 function M.scan(buffer, given)
   local options = check.options(given, SCAN_KEYS)
   local pass = pass_over(buffer, options)
-  check.that(not options.out or options.out.type == buffer.type, "out", "a buffer of " .. buffer.type, options.out)
+  check.that(
+    not options.out or options.out.type == buffer.type,
+    "out",
+    "a buffer of " .. buffer.type,
+    options.out
+  )
   local _, finish = start(pass)
   return pass.expression.workspace:produce(options.out, buffer.type, #buffer, finish)
 end
@@ -84,7 +130,15 @@ end
 ---@param given table?
 ---@return number?
 function M.reduce(buffer, op, identity, given)
-  local result = start(pass_over(buffer, list.merge(check.options(given, REDUCE_KEYS), { op = check.text(op, "op"), identity = identity })))
+  local result = start(
+    pass_over(
+      buffer,
+      list.merge(
+        check.options(given, REDUCE_KEYS),
+        { op = check.text(op, "op"), identity = identity }
+      )
+    )
+  )
   return (#buffer > 0 or identity) and result[1] or nil
 end
 
@@ -97,14 +151,23 @@ local IS_KEPT = 'bool is_kept =\n#include "expression"\nreturn is_kept;'
 ---@return clbuild.Buffer
 function M.filter(buffer, condition, given)
   local options = check.options(given, FILTER_KEYS)
-  local inputs = list.merge(options.inputs ~= nil and check.table(options.inputs, "inputs") or nil, { x = check.object(buffer, "buffer", "buffer") })
+  local inputs = list.merge(
+    options.inputs ~= nil and check.table(options.inputs, "inputs") or nil,
+    { x = check.object(buffer, "buffer", "buffer") }
+  )
   local expression = Expression.new(condition, inputs, options)
   local place = #buffer < 1 << 32 and "uint" or "ulong"
   -- Halves are moved as their bits, since not every device can load one.
   local element = buffer.type == "half" and "ushort" or buffer.type
   local defines = { VALUE = "int", ADD = place, RESULT = place, KEPT = elements.name(element) }
-  local kept, finish = start { expression = expression, key = "filter\0" .. place, defines = defines,
-    total_size = cl.sizeof(place), identity = 0, body = IS_KEPT }
+  local kept, finish = start {
+    expression = expression,
+    key = "filter\0" .. place,
+    defines = defines,
+    total_size = cl.sizeof(place),
+    identity = 0,
+    body = IS_KEPT,
+  }
   return expression.workspace:produce(nil, buffer.type, kept[1], function(out)
     local bits <close> = out:as(element)
     finish(bits)

@@ -18,7 +18,12 @@ local DATA_PER_COUNT = 20
 local function check_values(keys, values)
   check.object(values, "buffer", "values")
   if #values ~= #keys then
-    errors.raise("argument", "the lengths differ: keys has %d elements and values has %d", #keys, #values)
+    errors.raise(
+      "argument",
+      "the lengths differ: keys has %d elements and values has %d",
+      #keys,
+      #values
+    )
   elseif values.context ~= keys.context then
     errors.raise("argument", "keys and values belong to different contexts")
   elseif values:overlaps(keys) then
@@ -33,18 +38,25 @@ end
 ---@param descending boolean
 ---@return table<string, any>
 local function kernels_for(workspace, element, value_size, place, descending)
-  return workspace:kernels(("sort\0%s\0%d\0%s\0%s"):format(element, value_size, place, descending), function()
-    local scalar, word = elements.SCALARS[element], math.min(value_size & -value_size, 8)
-    return { file = "sort.cl", items = 15, defines = {
-      KEY = elements.UNSIGNED[scalar.size],
-      PLACE = place,
-      IS_SIGNED = scalar.is_signed and 1 or 0,
-      INFINITY_BITS = scalar.infinity,
-      DESCENDING = descending and 1 or 0,
-      VALUE_WORD = elements.UNSIGNED[word],
-      VALUE_WORDS = value_size // math.max(word, 1),
-    } }
-  end)
+  return workspace:kernels(
+    ("sort\0%s\0%d\0%s\0%s"):format(element, value_size, place, descending),
+    function()
+      local scalar, word = elements.SCALARS[element], math.min(value_size & -value_size, 8)
+      return {
+        file = "sort.cl",
+        items = 15,
+        defines = {
+          KEY = elements.UNSIGNED[scalar.size],
+          PLACE = place,
+          IS_SIGNED = scalar.is_signed and 1 or 0,
+          INFINITY_BITS = scalar.infinity,
+          DESCENDING = descending and 1 or 0,
+          VALUE_WORD = elements.UNSIGNED[word],
+          VALUE_WORDS = value_size // math.max(word, 1),
+        },
+      }
+    end
+  )
 end
 
 ---@param keys clbuild.Buffer
@@ -63,20 +75,44 @@ return function(keys, given)
   end
 
   local place = count < 1 << 32 and "uint" or "ulong"
-  local kernels = kernels_for(workspace, keys.type --[[@as string]], values and cl.sizeof(values.type) or 0, place, descending)
-  local most_groups = GROUPS_PER_UNIT[workspace.wide and "wide" or "narrow"] * workspace.compute_units
-  local share = math.max(workspace.tiles(count, most_groups), DATA_PER_COUNT * DIGITS * cl.sizeof(place) // size)
+  local kernels = kernels_for(
+    workspace,
+    keys.type --[[@as string]],
+    values and cl.sizeof(values.type) or 0,
+    place,
+    descending
+  )
+  local most_groups = GROUPS_PER_UNIT[workspace.wide and "wide" or "narrow"]
+    * workspace.compute_units
+  local share = math.max(
+    workspace.tiles(count, most_groups),
+    DATA_PER_COUNT * DIGITS * cl.sizeof(place) // size
+  )
   share = workspace.tiles(share, kernels.tile) * kernels.tile
   local groups = workspace.tiles(count, share)
 
   local key_bits <close> = keys:as(elements.UNSIGNED[size])
   local from = { workspace:aligned(key_bits), values and workspace:aligned(values) or cl.null }
-  local to = { workspace:scratch("keys", key_bits.type, count), values and workspace:scratch("values", values.type, count) or cl.null }
+  local to = {
+    workspace:scratch("keys", key_bits.type, count),
+    values and workspace:scratch("values", values.type, count) or cl.null,
+  }
   local places = workspace:scratch("places", place, DIGITS * groups)
   for shift = 0, 8 * size - 8, 8 do
     workspace:run(kernels.count_digits, groups, places, from[1], count, share, shift)
     scan(places, { exclusive = true, out = places })
-    workspace:run(kernels.move_keys, groups, to[1], from[1], to[2], from[2], places, count, share, shift)
+    workspace:run(
+      kernels.move_keys,
+      groups,
+      to[1],
+      from[1],
+      to[2],
+      from[2],
+      places,
+      count,
+      share,
+      shift
+    )
     from, to = to, from
   end
   for i, home in ipairs { key_bits, values } do

@@ -29,10 +29,21 @@ function Workspace.of(ctx)
   local device = ctx.device
   if not workspaces[ctx] then
     local wide = (core.system.getenv "CLBUILD_ALGORITHMS" or device.type) ~= "cpu"
-      and device.max_work_group_size >= GROUP and device.local_mem_size >= 32 << 10
-    workspaces[ctx] = setmetatable({ ctx = ctx, wide = wide, group = wide and GROUP or 1,
-      compute_units = device.max_compute_units, has_doubles = device:supports "fp64",
-      programs = {}, program_count = 0, scratches = {} }, Workspace)
+      and device.max_work_group_size >= GROUP
+      and device.local_mem_size >= 32 << 10
+    workspaces[ctx] = setmetatable(
+      {
+        ctx = ctx,
+        wide = wide,
+        group = wide and GROUP or 1,
+        compute_units = device.max_compute_units,
+        has_doubles = device:supports "fp64",
+        programs = {},
+        program_count = 0,
+        scratches = {},
+      },
+      Workspace
+    )
   end
   return workspaces[ctx]
 end
@@ -42,7 +53,8 @@ end
 ---@return string
 local function shipped(name)
   local embedded = package.preload["clbuild/algorithm/" .. name]
-  return embedded and embedded() or assert(core.system.read(own_file:gsub("workspace%.lua$", name), math.maxinteger))
+  return embedded and embedded()
+    or assert(core.system.read(own_file:gsub("workspace%.lua$", name), math.maxinteger))
 end
 
 ---@class clbuild.Plan
@@ -56,11 +68,23 @@ end
 ---@param plan clbuild.Plan
 ---@return clbuild.Program
 function Workspace:build(plan)
-  local tuning = { WIDE = self.wide and 1 or 0, GROUP = self.group, ITEMS = plan.items, TILE = plan.items * self.group }
+  local tuning = {
+    WIDE = self.wide and 1 or 0,
+    GROUP = self.group,
+    ITEMS = plan.items,
+    TILE = plan.items * self.group,
+  }
   local spec = {
     name = "algorithm " .. plan.file:gsub("%.cl$", ""),
-    source = { "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif", plan.prologue or "", shipped(plan.file) },
-    headers = list.merge(plan.headers, { ["monoid.cl"] = shipped "monoid.cl", ["group_scan.cl"] = shipped "group_scan.cl" }),
+    source = {
+      "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif",
+      plan.prologue or "",
+      shipped(plan.file),
+    },
+    headers = list.merge(
+      plan.headers,
+      { ["monoid.cl"] = shipped "monoid.cl", ["group_scan.cl"] = shipped "group_scan.cl" }
+    ),
     defines = list.merge(tuning, plan.defines),
     devices = { self.ctx.device },
   }
@@ -140,7 +164,8 @@ end
 ---@param buffer clbuild.Buffer
 ---@return clbuild.Buffer
 function Workspace:aligned(buffer)
-  return buffer.aligned and buffer or self.ctx:buffer(buffer.type, #buffer, { zero = false }):copy_from(buffer)
+  return buffer.aligned and buffer
+    or self.ctx:buffer(buffer.type, #buffer, { zero = false }):copy_from(buffer)
 end
 
 ---@param out clbuild.Buffer? the user's; nil for a new one

@@ -34,9 +34,26 @@ end
 local function fail(record, outcome, why)
   local is_build = record.kind == "executable"
   outcome = outcome and outcome.code ~= 0 and outcome
-    or is_build and driver.refusal(record.devices, driver.CL_BUILD_PROGRAM_FAILURE, "clBuildProgram", outcome)
-    or driver.refusal(record.devices, driver.CL_COMPILE_PROGRAM_FAILURE, "clCompileProgram", outcome)
-  error(failure.new("compile", (is_build and "build " or "compile ") .. record.recipe.name, outcome, why))
+    or is_build and driver.refusal(
+      record.devices,
+      driver.CL_BUILD_PROGRAM_FAILURE,
+      "clBuildProgram",
+      outcome
+    )
+    or driver.refusal(
+      record.devices,
+      driver.CL_COMPILE_PROGRAM_FAILURE,
+      "clCompileProgram",
+      outcome
+    )
+  error(
+    failure.new(
+      "compile",
+      (is_build and "build " or "compile ") .. record.recipe.name,
+      outcome,
+      why
+    )
+  )
 end
 
 ---@param unit clbuild.Unit
@@ -57,12 +74,24 @@ local function check_unit(record)
   local nul = unit.files[1] and unit.files[1].text:find("\0", 1, true)
   if nul then
     local place = diagnostics.at(unit, {}, 1, diagnostics.lines(unit.files[1]):locate(nul))
-    fail(record, nil, { diagnostics = { list.merge(place, { severity = "error", message = "this line has a NUL byte" }) } })
+    fail(
+      record,
+      nil,
+      {
+        diagnostics = {
+          list.merge(place, { severity = "error", message = "this line has a NUL byte" }),
+        },
+      }
+    )
   end
 
   for _, device in ipairs(record.devices) do
     if unit.il and not device:supports "spirv" then
-      errors.raise("device", "%s does not take SPIR-V; build from source, and use program:save to ship it compiled", device.name)
+      errors.raise(
+        "device",
+        "%s does not take SPIR-V; build from source, and use program:save to ship it compiled",
+        device.name
+      )
     end
   end
 
@@ -70,7 +99,10 @@ local function check_unit(record)
     local leaf = { recipe = record.recipe }
     local places = symbols.locate(leaf, extern_variables(unit))
     local problems = list.map(list.keys(places), function(name)
-      return places[name].use and not places[name].definition and { name = name, problem = "undefined", leaves = { leaf } } or nil
+      return places[name].use
+          and not places[name].definition
+          and { name = name, problem = "undefined", leaves = { leaf } }
+        or nil
     end)
     if problems[1] then
       local why = explain_link(record.recipe, problems)
@@ -89,10 +121,14 @@ local function run_compiler(program, rendering)
   local record = core.program_record(program)
   local unit = record.recipe.unit --[[@as clbuild.Unit]]
   local outcome = driver.compile(program, record.devices, unit, rendering, record.kind == "object")
-  local missing = outcome.code ~= 0 and failure.whole_log(outcome.reports):match "'([^'\n]*)' file not found"
+  local missing = outcome.code ~= 0
+    and failure.whole_log(outcome.reports):match "'([^'\n]*)' file not found"
   if not missing then
     return outcome, rendering
-  elseif not unit.uses_driver_headers and units.mentions(unit, "<" .. missing:sub(#render.MISSING + 1) .. ">") then
+  elseif
+    not unit.uses_driver_headers
+    and units.mentions(unit, "<" .. missing:sub(#render.MISSING + 1) .. ">")
+  then
     unit.uses_driver_headers, record.key = true, nil
   elseif not units.add_header(unit, missing) then
     return outcome, rendering
@@ -106,7 +142,8 @@ end
 local function trial_problems(program)
   local record = core.program_record(program)
   local object = { kind = "object", name = record.recipe.name, unit = record.recipe.unit }
-  local ok, result = pcall(compile, program, object, { devices = { record.devices[1] }, cache = record.cache })
+  local ok, result =
+    pcall(compile, program, object, { devices = { record.devices[1] }, cache = record.cache })
   if ok then
     result:release()
   elseif not errors.is_error(result) or result.kind ~= "compile" then
@@ -125,7 +162,13 @@ local function explain_failure(program, outcome, rendering)
   local failures = list.map(found, function(each)
     return each.severity == "error" and each or nil
   end)
-  local hints = hints_for { unit = recipe.unit, device = reports[1].device, errors = failures, log = whole_log, code = outcome.code }
+  local hints = hints_for {
+    unit = recipe.unit,
+    device = reports[1].device,
+    errors = failures,
+    log = whole_log,
+    code = outcome.code,
+  }
   if not failures[1] and not hints[1] and record.kind == "executable" then
     local problems = trial_problems(program)
     problems = problems[1] and problems or symbols.problems_in_log(recipe, log.symbols(whole_log))
@@ -144,7 +187,9 @@ end
 local function check_nothing_missing(program, outcome)
   local record = core.program_record(program)
   local functions_too = quirks.of(record.devices).accepts_undefined_functions
-  if record.kind ~= "executable" or not (functions_too or next(extern_variables(record.recipe.unit))) then
+  if
+    record.kind ~= "executable" or not (functions_too or next(extern_variables(record.recipe.unit)))
+  then
     return
   end
   local problems = list.map(trial_problems(program), function(problem)
@@ -161,8 +206,14 @@ end
 ---@return clbuild.Program
 function compile(parent, recipe, target)
   local program, record = records.new(parent, recipe, target)
-  local unit, rendering = recipe.unit --[[@as clbuild.Unit]], render_for(record)
-  if units.is_closed(unit) and not units.mentions(unit, "__DATE__") and not units.mentions(unit, "__TIME") then
+  local unit, rendering =
+    recipe.unit, --[[@as clbuild.Unit]]
+    render_for(record)
+  if
+    units.is_closed(unit)
+    and not units.mentions(unit, "__DATE__")
+    and not units.mentions(unit, "__TIME")
+  then
     record.key = records.key(target, recipe.kind, unit.options, rendering.text, rendering.headers)
   end
 

@@ -12,8 +12,17 @@ local MOST_SHOWN = 20
 local WIDEST_QUOTE = 160
 
 -- What drivers call the source when they ignore `#line`, and before it.
-local SOURCE_NAMES = { "^<kernel>$", "^<source>$", "^<stdin>$", "^input%.cl$", "^%d+$", "tempfile[_-][%w_-]+%.cl$",
-  "^<?program[ _]source>?$", "/OCL%w+%.cl$", "/CompileSource$" }
+local SOURCE_NAMES = {
+  "^<kernel>$",
+  "^<source>$",
+  "^<stdin>$",
+  "^input%.cl$",
+  "^%d+$",
+  "tempfile[_-][%w_-]+%.cl$",
+  "^<?program[ _]source>?$",
+  "/OCL%w+%.cl$",
+  "/CompileSource$",
+}
 
 ---@type table<clbuild.File, clbuild.Lines>
 local line_tables = setmetatable({}, { __mode = "k" })
@@ -39,7 +48,8 @@ function diagnostics.parents(unit)
       local depth = own_depth + include.depth + (include.spelling and 0 or 1000)
       for _, target in pairs(include.is_test and {} or targets) do
         if target > index and (not parents[target] or depth < parents[target].depth) then
-          parents[target] = { index = index, line = diagnostics.lines(file):locate(include.first), depth = depth }
+          parents[target] =
+            { index = index, line = diagnostics.lines(file):locate(include.first), depth = depth }
         end
       end
     end
@@ -60,8 +70,13 @@ function diagnostics.at(unit, parents, index, line, column)
     chain[#chain + 1] = { file = unit.files[parent.index].name, line = parent.line }
     seen[parent], parent = true, parents[parent.index]
   end
-  return { file = file.name, line = line, column = column, source = diagnostics.lines(file):get(line),
-    included_from = chain[1] and chain }
+  return {
+    file = file.name,
+    line = line,
+    column = column,
+    source = diagnostics.lines(file):get(line),
+    included_from = chain[1] and chain,
+  }
 end
 
 ---@param place clbuild.Place as the driver named it
@@ -71,11 +86,13 @@ end
 local function find_file(place, rendering)
   local staged, number = place.file:match "(clbuild%-(%d+)/[%w_./-]*)$"
   if staged and rendering.paths[tonumber(number)] == staged then
-    return tonumber(number) --[[@as integer]], place.line
+    return tonumber(number), --[[@as integer]]
+      place.line
   end
-  local is_source = not staged and list.find(SOURCE_NAMES, function(pattern)
-    return place.file:find(pattern)
-  end)
+  local is_source = not staged
+    and list.find(SOURCE_NAMES, function(pattern)
+      return place.file:find(pattern)
+    end)
   if not is_source or not rendering.paths[1] then
     return nil, place.line
   end
@@ -102,7 +119,8 @@ end
 function diagnostics.tidy(found)
   local failures, warnings, seen = {}, {}, {}
   for _, each in ipairs(found) do
-    local key = table.concat({ each.file, each.line, each.column or 0, each.severity, each.message }, "\0")
+    local key =
+      table.concat({ each.file, each.line, each.column or 0, each.severity, each.message }, "\0")
     if not seen[key] then
       table.insert(each.severity == "error" and failures or warnings, each)
     end
@@ -128,9 +146,11 @@ function diagnostics.from_logs(unit, rendering, logs)
       each = diagnostics.at(unit, parents, index, line, entry.column)
     end
     each.severity = entry.severity
-    each.message = entry.message:gsub(render.MISSING:gsub("%-", "%%-"), ""):gsub("[%w_./-]*clbuild%-(%d+)/[%w_./-]+", function(number)
-      return (unit.files[tonumber(number)] or {}).name
-    end)
+    each.message = entry.message
+      :gsub(render.MISSING:gsub("%-", "%%-"), "")
+      :gsub("[%w_./-]*clbuild%-(%d+)/[%w_./-]+", function(number)
+        return (unit.files[tonumber(number)] or {}).name
+      end)
 
     local owner = found[#found]
     if each.severity ~= "note" then

@@ -10,7 +10,8 @@ local timeline = require "clbuild.timeline"
 
 local driver = {}
 
-driver.CL_COMPILE_PROGRAM_FAILURE, driver.CL_BUILD_PROGRAM_FAILURE, driver.CL_LINK_PROGRAM_FAILURE = -15, -11, -17
+driver.CL_COMPILE_PROGRAM_FAILURE, driver.CL_BUILD_PROGRAM_FAILURE, driver.CL_LINK_PROGRAM_FAILURE =
+  -15, -11, -17
 
 local ARGUMENT_INFO = "-cl-kernel-arg-info"
 
@@ -82,7 +83,13 @@ function driver.link(program, devices, recipe, inputs)
   local quirk, options = quirks.of(devices), list.merge(recipe.link_options)
   options[#options + 1] = recipe.kind == "library" and "-create-library" or nil
   options[#options + 1] = quirk.link_needs_argument_info and ARGUMENT_INFO or nil
-  local code = core.program_link(program, devices, table.concat(options, " "), inputs, quirk.link_log_in_callback)
+  local code = core.program_link(
+    program,
+    devices,
+    table.concat(options, " "),
+    inputs,
+    quirk.link_log_in_callback
+  )
   return outcome_of(program, devices, code, "clLinkProgram", driver.CL_LINK_PROGRAM_FAILURE)
 end
 
@@ -130,7 +137,8 @@ end
 ---@return string
 function driver.identity(device)
   local platform = device.platform
-  local parts = { platform.name, platform.version, device.name, device.version, device.driver_version }
+  local parts =
+    { platform.name, platform.version, device.name, device.version, device.driver_version }
   -- A CPU driver compiles for the processor it finds, which its device's name may not tell.
   parts[#parts + 1] = ("%d-wide"):format(device.native_vector_width_float)
   for _, name in ipairs(quirks.of({ device }).environment or {}) do

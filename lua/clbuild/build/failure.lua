@@ -18,9 +18,12 @@ function failure.whole_log(reports)
   if #reports == 1 then
     return reports[1].log
   end
-  return table.concat(list.map(reports, function(report)
-    return report.log:find "%S" and ("%s:\n%s"):format(report.device.name, report.log) or nil
-  end), "\n")
+  return table.concat(
+    list.map(reports, function(report)
+      return report.log:find "%S" and ("%s:\n%s"):format(report.device.name, report.log) or nil
+    end),
+    "\n"
+  )
 end
 
 ---Those that failed and say why, those that failed, then the rest.
@@ -49,7 +52,8 @@ function failure.new(kind, action, outcome, why)
   local reports, causes = failure.worst_first(outcome.reports), why.causes or {}
   local headline = ("cannot %s for %s"):format(action, reports[1].device.name):gsub("\n", " ")
   local first = why.diagnostics[1]
-  local reason = causes[1] or first and first.severity == "error" and diagnostics.place(first) .. ": " .. first.message
+  local reason = causes[1]
+    or first and first.severity == "error" and diagnostics.place(first) .. ": " .. first.message
 
   local parts = list.map(causes, function(cause)
     return "error: " .. cause
@@ -77,7 +81,8 @@ function failure.new(kind, action, outcome, why)
     hints = why.hints or {},
   })
   -- The full text gives the reason below the headline; the one-line message needs it inside.
-  err.headline, err.message = headline, reason and headline .. ": " .. reason:gsub("\n", " ") or headline
+  err.headline, err.message =
+    headline, reason and headline .. ": " .. reason:gsub("\n", " ") or headline
   return err
 end
 

@@ -36,32 +36,46 @@ end
 local RULES = {}
 
 function RULES.double(case)
-  local is_about_double = error_matching(case, "%f[%w]double%d*%f[%W]") or error_matching(case, "cl_khr_fp64")
-  return is_about_double and not case.device:supports "cl_khr_fp64"
-    and ("%s has no double precision (cl_khr_fp64); use float"):format(case.device.name)
+  local is_about_double = error_matching(case, "%f[%w]double%d*%f[%W]")
+    or error_matching(case, "cl_khr_fp64")
+  return is_about_double
+      and not case.device:supports "cl_khr_fp64"
+      and ("%s has no double precision (cl_khr_fp64); use float"):format(case.device.name)
     or nil
 end
 
 function RULES.half(case)
-  if not (error_matching(case, "['%s]half%d*'") or error_matching(case, "cl_khr_fp16") or error_matching(case, "half precision")) then
+  if
+    not (
+      error_matching(case, "['%s]half%d*'")
+      or error_matching(case, "cl_khr_fp16")
+      or error_matching(case, "half precision")
+    )
+  then
     return nil
   elseif not case.device:supports "cl_khr_fp16" then
-    return ("%s has no half arithmetic (cl_khr_fp16); keep halves in memory, and convert with vload_half and vstore_half"):format(case.device.name)
+    return ("%s has no half arithmetic (cl_khr_fp16); keep halves in memory, and convert with vload_half and vstore_half"):format(
+      case.device.name
+    )
   end
   return not units.mentions(case.unit, "cl_khr_fp16")
-    and "half arithmetic needs `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"
+      and "half arithmetic needs `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"
     or nil
 end
 
 function RULES.file_scope(case)
-  return (error_matching(case, "program scope variable must reside") or error_matching(case, "global variables must have a"))
-    and "a variable at file scope must be declared `constant`; `const` alone is not enough"
+  return (
+    error_matching(case, "program scope variable must reside")
+    or error_matching(case, "global variables must have a")
+  )
+      and "a variable at file scope must be declared `constant`; `const` alone is not enough"
     or nil
 end
 
 function RULES.options(case)
   local options = case.unit.options
-  local is_refused = case.code == CL_INVALID_BUILD_OPTIONS or case.code == CL_INVALID_COMPILER_OPTIONS
+  local is_refused = case.code == CL_INVALID_BUILD_OPTIONS
+    or case.code == CL_INVALID_COMPILER_OPTIONS
   if case.errors[1] or not options[1] then
     return nil
   end
@@ -70,10 +84,17 @@ function RULES.options(case)
   end)
   local version = culprit and culprit:match "^%-cl%-std=(.*)"
   if version then
-    return ("%s does not know the language version %s; it has %s"):format(case.device.name, version, list.spoken(language_versions(case.device)))
+    return ("%s does not know the language version %s; it has %s"):format(
+      case.device.name,
+      version,
+      list.spoken(language_versions(case.device))
+    )
   end
   return (culprit or is_refused)
-    and ("%s does not accept the option %s"):format(case.device.name, culprit or table.concat(options, " "))
+      and ("%s does not accept the option %s"):format(
+        case.device.name,
+        culprit or table.concat(options, " ")
+      )
     or nil
 end
 
@@ -86,9 +107,12 @@ function RULES.missing_header(case)
   for index, file in ipairs(case.unit.files) do
     includer = file.name == missing.file and index or includer
   end
-  local places = units.search_places(case.unit, includer, not (missing.source or ""):find "include%s*<")
+  local places =
+    units.search_places(case.unit, includer, not (missing.source or ""):find "include%s*<")
   return ("looked for %s in %s; add its folder to `include`, or its text to `headers`"):format(
-    missing.message:match "^'.*'", places[1] and list.spoken(places) or "no folder")
+    missing.message:match "^'.*'",
+    places[1] and list.spoken(places) or "no folder"
+  )
 end
 
 function RULES.non_ascii(case)
@@ -98,7 +122,11 @@ function RULES.non_ascii(case)
     if at and utf8.len(code, at, at) then
       local point = utf8.codepoint(code, at)
       return ("line %d of %s has the non-ASCII character U+%04X (%s), perhaps pasted from a document; retype it"):format(
-        each.line, each.file, point, utf8.char(point))
+        each.line,
+        each.file,
+        point,
+        utf8.char(point)
+      )
     end
   end
   return nil
@@ -106,8 +134,10 @@ end
 
 function RULES.path_for_source(case)
   local file = case.unit.files[1]
-  return file and not file.path and file.text:find "^[^\n;{}#]+%.%a+$"
-    and ("a string is source text; to read a file, write { file = %q }"):format(file.text)
+  return file
+      and not file.path
+      and file.text:find "^[^\n;{}#]+%.%a+$"
+      and ("a string is source text; to read a file, write { file = %q }"):format(file.text)
     or nil
 end
 

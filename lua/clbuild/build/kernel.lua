@@ -16,19 +16,36 @@ local CL_INVALID_PROGRAM_EXECUTABLE, CL_INVALID_KERNEL_NAME = -45, -46
 
 -- Parts of any name through which a kernel could learn how its range was cut up, and the ways of
 -- making a name that cannot be read off the text.
-local TELLTALES = { "get_global_size", "get_global_offset", "linear_id", "local_", "group", "__local",
-  "barrier", "enqueue", "printf", "__builtin", "__spirv", "__nv", "##", "%:", "??" }
+local TELLTALES = {
+  "get_global_size",
+  "get_global_offset",
+  "linear_id",
+  "local_",
+  "group",
+  "__local",
+  "barrier",
+  "enqueue",
+  "printf",
+  "__builtin",
+  "__spirv",
+  "__nv",
+  "##",
+  "%:",
+  "??",
+}
 local TELLTALE_WORDS = { "local", "asm", "__asm", "__asm__" }
 
 ---@param text string
 ---@return boolean
 local function could_tell(text)
   local code = scan.code((text:gsub("\\\n", "")))
-  return (list.find(TELLTALES, function(part)
-    return code:find(part, 1, true)
-  end) or list.find(TELLTALE_WORDS, function(word)
-    return scan.find_word(code, word)
-  end)) ~= nil
+  return (
+    list.find(TELLTALES, function(part)
+      return code:find(part, 1, true)
+    end) or list.find(TELLTALE_WORDS, function(word)
+      return scan.find_word(code, word)
+    end)
+  ) ~= nil
 end
 
 ---Whether no kernel of the program could tell one launch from two that cover the same range.
@@ -37,13 +54,14 @@ end
 function kernels.is_splittable(record)
   if record.splittable == nil then
     local all = recipes.units(record.recipe)
-    record.splittable = all ~= nil and not list.find(all, function(unit)
-      local texts = list.pluck(unit.files, "text")
-      for _, value in pairs(unit.defines) do
-        texts[#texts + 1] = tostring(value)
-      end
-      return unit.il or not units.is_closed(unit) or list.find(texts, could_tell)
-    end)
+    record.splittable = all ~= nil
+      and not list.find(all, function(unit)
+        local texts = list.pluck(unit.files, "text")
+        for _, value in pairs(unit.defines) do
+          texts[#texts + 1] = tostring(value)
+        end
+        return unit.il or not units.is_closed(unit) or list.find(texts, could_tell)
+      end)
   end
   return record.splittable
 end
@@ -54,15 +72,37 @@ local function check_has_kernel(record, name)
   if record.kind ~= "executable" then
     local advice = record.kind == "source" and "build it first, with program:build()"
       or ("link it first, with ctx:link{ %s }, or use build instead of compile"):format(record.kind)
-    local state = record.kind == "source" and "source" or record.kind == "object" and "a compiled object" or "a library"
-    error(errors.from_code(CL_INVALID_PROGRAM_EXECUTABLE, "clCreateKernel",
-      ("cannot make kernel '%s': %s is %s, not an executable; %s"):format(name, (record.spec or record.recipe).name, state, advice)))
+    local state = record.kind == "source" and "source"
+      or record.kind == "object" and "a compiled object"
+      or "a library"
+    error(
+      errors.from_code(
+        CL_INVALID_PROGRAM_EXECUTABLE,
+        "clCreateKernel",
+        ("cannot make kernel '%s': %s is %s, not an executable; %s"):format(
+          name,
+          (record.spec or record.recipe).name,
+          state,
+          advice
+        )
+      )
+    )
   elseif not list.set(record.kernels)[name] then
     local known = record.kernels[1] and "its kernels are " .. list.spoken(record.kernels)
       or record.recipe.name:find "%.h$" and "it is a header, and has no kernels"
       or "it has no kernels: is the function marked `kernel`?"
-    error(errors.from_code(CL_INVALID_KERNEL_NAME, "clCreateKernel",
-      ("%s has no kernel '%s'; %s%s"):format(record.recipe.name, name, known, errors.suggestion(name, record.kernels))))
+    error(
+      errors.from_code(
+        CL_INVALID_KERNEL_NAME,
+        "clCreateKernel",
+        ("%s has no kernel '%s'; %s%s"):format(
+          record.recipe.name,
+          name,
+          known,
+          errors.suggestion(name, record.kernels)
+        )
+      )
+    )
   end
 end
 
@@ -77,7 +117,10 @@ function kernels.new(program, name)
 
   -- Typedefs are resolved late, when the program may have been released; its record will do.
   local twin = list.find(slots, function(slot)
-    return slot.element and slot.kind ~= "image" and slot.kind ~= "sampler" and not core.type_name(slot.element)
+    return slot.element
+      and slot.kind ~= "image"
+      and slot.kind ~= "sampler"
+      and not core.type_name(slot.element)
   end) and core.new_program(program, record)
   return core.new_kernel(program, {
     name = name,
@@ -110,15 +153,28 @@ end
 
 function kernels.methods.type_of(kernel, parameter)
   local description = core.kernel_description(kernel)
-  local slot = math.type(parameter) == "integer" and description.slots[parameter] or list.find(description.slots, function(each)
-    return each.name == parameter
-  end)
+  local slot = math.type(parameter) == "integer" and description.slots[parameter]
+    or list.find(description.slots, function(each)
+      return each.name == parameter
+    end)
   if not slot then
-    error(errors.unknown(description.name .. " parameter", parameter, list.set(list.pluck(description.slots, "name"))))
-  elseif slot.kind == "unknown" or slot.kind == "image" or slot.kind == "sampler" or slot.element == "void" then
+    error(
+      errors.unknown(
+        description.name .. " parameter",
+        parameter,
+        list.set(list.pluck(description.slots, "name"))
+      )
+    )
+  elseif
+    slot.kind == "unknown"
+    or slot.kind == "image"
+    or slot.kind == "sampler"
+    or slot.element == "void"
+  then
     return nil
   end
-  return core.type_name(slot.element) or typedefs.resolve(description.program, description.name, slot)
+  return core.type_name(slot.element)
+    or typedefs.resolve(description.program, description.name, slot)
 end
 
 return kernels

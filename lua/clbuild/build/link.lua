@@ -35,7 +35,8 @@ end
 ---@param why clbuild.Explanation
 local function fail(record, outcome, why)
   if not outcome or outcome.code == 0 then
-    outcome = driver.refusal(record.devices, driver.CL_LINK_PROGRAM_FAILURE, "clLinkProgram", outcome)
+    outcome =
+      driver.refusal(record.devices, driver.CL_LINK_PROGRAM_FAILURE, "clLinkProgram", outcome)
   end
   error(failure.new("link", "link " .. record.recipe.name, outcome, why))
 end
@@ -46,22 +47,44 @@ local function refuse_crashes(record, problems)
   local quirk, seen, repeated = quirks.of(record.devices), {}, nil
   for _, leaf in ipairs(recipes.leaves(record.recipe)) do
     repeated, seen[leaf.recipe] = repeated or seen[leaf.recipe] and leaf.recipe.name, true
-    for _, symbol in ipairs(record.kind == "executable" and quirk.unlinkable_symbols and recipes.symbols(leaf.recipe) or {}) do
+    for _, symbol in
+      ipairs(
+        record.kind == "executable" and quirk.unlinkable_symbols and recipes.symbols(leaf.recipe)
+          or {}
+      )
+    do
       local called = quirk.unlinkable_symbols[symbol.name]
       if called then
-        fail(record, nil, { diagnostics = {},
-          causes = { ("%s calls %s, on which this driver's linker crashes"):format(leaf.recipe.name, called) },
-          hints = { "to debug with it, #include the units in one source and use ctx:build" } })
+        fail(
+          record,
+          nil,
+          {
+            diagnostics = {},
+            causes = {
+              ("%s calls %s, on which this driver's linker crashes"):format(
+                leaf.recipe.name,
+                called
+              ),
+            },
+            hints = { "to debug with it, #include the units in one source and use ctx:build" },
+          }
+        )
       end
     end
   end
   -- A wrong prototype links on most drivers, and crashes at the launch.
-  local is_fatal = repeated or list.find(problems, function(each)
-    return each.problem == "mismatch" or each.problem == "duplicate" and quirk.duplicates_are_fatal
-  end)
+  local is_fatal = repeated
+    or list.find(problems, function(each)
+      return each.problem == "mismatch"
+        or each.problem == "duplicate" and quirk.duplicates_are_fatal
+    end)
   if is_fatal then
-    fail(record, nil, problems[1] and explain_link(record.recipe, problems)
-      or { diagnostics = {}, causes = { repeated .. " is given twice; give it only once" } })
+    fail(
+      record,
+      nil,
+      problems[1] and explain_link(record.recipe, problems)
+        or { diagnostics = {}, causes = { repeated .. " is given twice; give it only once" } }
+    )
   end
 end
 
@@ -81,7 +104,8 @@ local function check_outcome(record, outcome, problems)
   if problems[1] then
     fail(record, outcome, explain_link(recipe, problems))
   elseif outcome.code ~= 0 then
-    local options = recipe.link_options[1] and "the link_options were: " .. table.concat(recipe.link_options, " ")
+    local options = recipe.link_options[1]
+      and "the link_options were: " .. table.concat(recipe.link_options, " ")
     fail(record, outcome, { diagnostics = {}, hints = { options } })
   end
 end
@@ -95,7 +119,8 @@ local function with_handle(input, temporaries)
   if record.has_handle or driver.load(input) then
     return input
   end
-  temporaries[#temporaries + 1] = link.build(input, record.recipe, { devices = record.devices, cache = false })
+  temporaries[#temporaries + 1] =
+    link.build(input, record.recipe, { devices = record.devices, cache = false })
   return temporaries[#temporaries]
 end
 
@@ -112,22 +137,35 @@ function link.programs(parent, recipe, inputs, target)
   end
   local program, record = records.new(parent, recipe, target)
   local keys = list.pluck(parts, "key")
-  record.key = #keys == #parts and records.key(target, recipe.kind, recipe.link_options, keys) or nil
+  record.key = #keys == #parts and records.key(target, recipe.kind, recipe.link_options, keys)
+    or nil
 
   local logs = records.restore(program)
   if not logs then
     local problems = symbols.problems(recipe)
     refuse_crashes(record, problems)
     local temporaries <close> = link.temporaries()
-    local outcome = driver.link(program, target.devices, recipe, list.map(inputs, function(input)
-      return with_handle(input, temporaries)
-    end))
+    local outcome = driver.link(
+      program,
+      target.devices,
+      recipe,
+      list.map(inputs, function(input)
+        return with_handle(input, temporaries)
+      end)
+    )
     check_outcome(record, outcome, problems)
     logs = records.finish(program, outcome)
   end
 
   local texts, found = {}, {}
-  for _, part in ipairs(list.extend(parts, { { log = failure.whole_log(records.reports(record, logs)), diagnostics = {} } })) do
+  for _, part in
+    ipairs(
+      list.extend(
+        parts,
+        { { log = failure.whole_log(records.reports(record, logs)), diagnostics = {} } }
+      )
+    )
+  do
     texts[#texts + 1] = part.log:find "%S" and part.log or nil
     list.extend(found, part.diagnostics)
   end

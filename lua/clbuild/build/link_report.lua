@@ -15,7 +15,10 @@ local MOST_EXPLAINED = 20
 local function name_units(leaves)
   local names = list.map(table.move(leaves, 1, MOST_UNITS_NAMED, 1, {}), function(leaf)
     local name = leaf.recipe.name
-    return leaf.library and leaf.library ~= name and ("%s (in library %s)"):format(name, leaf.library) or name
+    return leaf.library
+        and leaf.library ~= name
+        and ("%s (in library %s)"):format(name, leaf.library)
+      or name
   end)
   names[#names + 1] = #leaves > #names and ("%d more"):format(#leaves - #names) or nil
   return list.spoken(names)
@@ -32,9 +35,12 @@ end
 ---@return boolean includes a includes the file that b is
 local function includes_unit(a, b)
   local root = root_file(b)
-  return root ~= nil and a.recipe.unit ~= nil and list.find(a.recipe.unit.files, function(file)
-    return file ~= root_file(a) and file.text == root.text
-  end) ~= nil
+  return root ~= nil
+    and a.recipe.unit ~= nil
+    and list.find(a.recipe.unit.files, function(file)
+        return file ~= root_file(a) and file.text == root.text
+      end)
+      ~= nil
 end
 
 ---@param problem clbuild.Problem
@@ -47,9 +53,16 @@ local function duplicate_hint(problem, places)
   end
   local first, second = places[1].definition or places[1].use, places[2].definition or places[2].use
   local root_a, root_b = root_file(a), root_file(b)
-  if a.recipe == b.recipe or root_a and root_b and root_a.text == root_b.text and a.recipe.name == b.recipe.name then
+  if
+    a.recipe == b.recipe
+    or root_a and root_b and root_a.text == root_b.text and a.recipe.name == b.recipe.name
+  then
     local library = a.library or b.library
-    return library and ("%s is linked twice: library %s already contains it, so give it only once"):format(a.recipe.name, library)
+    return library
+        and ("%s is linked twice: library %s already contains it, so give it only once"):format(
+          a.recipe.name,
+          library
+        )
       or ("%s is given twice; give it only once"):format(a.recipe.name)
   end
   local includer, included = a, b
@@ -58,17 +71,26 @@ local function duplicate_hint(problem, places)
   end
   if includes_unit(includer, included) then
     local is_header = included.recipe.name:find "%.c?l?h%a*$"
-    return (is_header and "%s is a header, which %s includes; do not compile it as a unit too"
-      or "the code of %s is also pasted into %s by an #include; link it or include it, not both"):format(included.recipe.name, includer.recipe.name)
+    return (
+      is_header and "%s is a header, which %s includes; do not compile it as a unit too"
+      or "the code of %s is also pasted into %s by an #include; link it or include it, not both"
+    ):format(included.recipe.name, includer.recipe.name)
   elseif first and second and first.file == second.file and first.included_from then
-    return (problem.is_variable
-      and "every unit that includes %s defines '%s'; make it `static`, or declare it `extern` there and move the definition to one .cl file"
-      or "every unit that includes %s defines '%s'; make it `static inline`, or move the body to one .cl file and leave a prototype"):format(first.file, problem.name)
+    return (
+      problem.is_variable
+        and "every unit that includes %s defines '%s'; make it `static`, or declare it `extern` there and move the definition to one .cl file"
+      or "every unit that includes %s defines '%s'; make it `static inline`, or move the body to one .cl file and leave a prototype"
+    ):format(first.file, problem.name)
   elseif (a.library or b.library) and not (a.library and b.library) then
     return ("library %s already has '%s'; if its code was pasted into %s, leave only a prototype there"):format(
-      a.library or b.library, problem.name, (a.library and b or a).recipe.name)
+      a.library or b.library,
+      problem.name,
+      (a.library and b or a).recipe.name
+    )
   end
-  return ("keep one definition of '%s', or rename the others or make them `static`"):format(problem.name)
+  return ("keep one definition of '%s', or rename the others or make them `static`"):format(
+    problem.name
+  )
 end
 
 ---@param problem clbuild.Problem
@@ -80,21 +102,36 @@ local function undefined_hint(problem, places, recipe)
   for _, leaf in ipairs(recipes.leaves(recipe)) do
     local place = (symbols.locate(leaf, { [name] = true })[name] or {}).definition
     if place then
-      return ("%s:%d seems to define '%s', but does not export it: is it `static`, only `inline`, or under an #if?"):format(place.file, place.line, name)
+      return ("%s:%d seems to define '%s', but does not export it: is it `static`, only `inline`, or under an #if?"):format(
+        place.file,
+        place.line,
+        name
+      )
     end
   end
   local near = suggest.nearest(name, symbols.defined(recipe))
   local declared = places[1] and places[1].declaration
   local advice = recipe.inputs and "add the object or library that defines it to the link"
     or "define it, or use ctx:link with the unit that does"
-  return ("'%s' is declared%s but never defined; %s%s"):format(name,
-    declared and (" at %s:%d"):format(declared.file, declared.line) or "", advice,
-    near and #near > 2 and ("; or did you mean '%s'?"):format(near) or "")
+  return ("'%s' is declared%s but never defined; %s%s"):format(
+    name,
+    declared and (" at %s:%d"):format(declared.file, declared.line) or "",
+    advice,
+    near and #near > 2 and ("; or did you mean '%s'?"):format(near) or ""
+  )
 end
 
 local WORDING = {
-  duplicate = { roles = { "definition", "use" }, hint = duplicate_hint, text = "duplicate symbol '%s', defined in %s" },
-  undefined = { roles = { "use", "declaration" }, hint = undefined_hint, text = "undefined symbol '%s', needed by %s" },
+  duplicate = {
+    roles = { "definition", "use" },
+    hint = duplicate_hint,
+    text = "duplicate symbol '%s', defined in %s",
+  },
+  undefined = {
+    roles = { "use", "declaration" },
+    hint = undefined_hint,
+    text = "undefined symbol '%s', needed by %s",
+  },
   mismatch = {
     roles = { "definition", "declaration" },
     text = "the prototype of '%s' differs from its definition, between %s",
@@ -109,19 +146,28 @@ local WORDING = {
 ---@param why clbuild.Explanation
 local function add_diagnostic(problem, places, why)
   local wording = WORDING[problem.problem]
-  local text = wording.text:format(problem.name, problem.leaves[1] and name_units(problem.leaves) or "the inputs")
+  local text = wording.text:format(
+    problem.name,
+    problem.leaves[1] and name_units(problem.leaves) or "the inputs"
+  )
   local spots, seen = {}, {}
   for _, roles in ipairs(places) do
     local spot = roles[wording.roles[1]] or roles[wording.roles[2]]
     local key = spot and spot.file .. ":" .. spot.line
     if key and not seen[key] then
       seen[key] = true
-      spots[#spots + 1] = list.merge(spot, { severity = "note", message = ("'%s' is also here"):format(problem.name) })
+      spots[#spots + 1] = list.merge(
+        spot,
+        { severity = "note", message = ("'%s' is also here"):format(problem.name) }
+      )
     end
   end
   local main = table.remove(spots, 1)
   if main then
-    table.insert(why.diagnostics, list.merge(main, { severity = "error", message = text, notes = spots[1] and spots }))
+    table.insert(
+      why.diagnostics,
+      list.merge(main, { severity = "error", message = text, notes = spots[1] and spots })
+    )
   else
     table.insert(why.causes, text)
   end
@@ -142,10 +188,16 @@ return function(recipe, problems)
     add_diagnostic(problem, places, why)
     table.insert(why.hints, (WORDING[problem.problem].hint(problem, places, recipe)))
   end
-  why.hints[#why.hints + 1] = #problems > #explained and ("%d more symbols are in `symbols`"):format(#problems - #explained) or nil
+  why.hints[#why.hints + 1] = #problems > #explained
+      and ("%d more symbols are in `symbols`"):format(#problems - #explained)
+    or nil
   why.hints = list.unique(why.hints)
   why.symbols = list.map(problems, function(problem)
-    return { name = problem.name, problem = problem.problem, units = list.pluck(list.pluck(problem.leaves, "recipe"), "name") }
+    return {
+      name = problem.name,
+      problem = problem.problem,
+      units = list.pluck(list.pluck(problem.leaves, "recipe"), "name"),
+    }
   end)
   return why
 end

@@ -25,7 +25,9 @@ local BUILTINS = list.keys(core.builtin_types())
 local function classifier()
   local tests = { plain = {}, fp16 = {}, fp64 = {} }
   for code, name in ipairs(BUILTINS) do
-    local group = name:find "^double" and tests.fp64 or name:find "^half%d" and tests.fp16 or tests.plain
+    local group = name:find "^double" and tests.fp64
+      or name:find "^half%d" and tests.fp16
+      or tests.plain
     group[#group + 1] = (" + %d * __builtin_types_compatible_p(T, %s)"):format(code, name)
     group[#group + 1] = name == "char" and group[#group]:gsub("char", "signed char") or nil
   end
@@ -40,7 +42,10 @@ local function classifier()
 #endif
 ]]):gsub("@", extension):format(table.concat(tests[extension]))
   end
-  return ("%s#define clbuild_code(T) (0%s clbuild_fp16(T) clbuild_fp64(T))\n"):format(table.concat(lines), table.concat(tests.plain))
+  return ("%s#define clbuild_code(T) (0%s clbuild_fp16(T) clbuild_fp64(T))\n"):format(
+    table.concat(lines),
+    table.concat(tests.plain)
+  )
 end
 
 ---@param members clbuild.Member[]?
@@ -66,17 +71,20 @@ end
 ---@param answer fun(): integer
 ---@return clbuild.Layout[]?
 local function read_members(members, base, answer)
-  return members and list.map(members, function(member)
-    local offset, whole_size, whole_code, size, code = answer(), answer(), answer(), answer(), answer()
-    local layout = { name = member.name, offset = offset - base, size = size, builtin = BUILTINS[code] }
-    if BUILTINS[whole_code] then -- a vector can be indexed too
-      layout.size, layout.builtin = whole_size, BUILTINS[whole_code]
-    elseif member.is_array then
-      layout.length = whole_size // math.max(size, 1)
-    end
-    layout.members = read_members(member.members, offset, answer)
-    return layout
-  end)
+  return members
+    and list.map(members, function(member)
+      local offset, whole_size, whole_code, size, code =
+        answer(), answer(), answer(), answer(), answer()
+      local layout =
+        { name = member.name, offset = offset - base, size = size, builtin = BUILTINS[code] }
+      if BUILTINS[whole_code] then -- a vector can be indexed too
+        layout.size, layout.builtin = whole_size, BUILTINS[whole_code]
+      elseif member.is_array then
+        layout.length = whole_size // math.max(size, 1)
+      end
+      layout.members = read_members(member.members, offset, answer)
+      return layout
+    end)
 end
 
 ---@param program clbuild.Program
@@ -93,9 +101,12 @@ local function run(program, leaf, addition, bytes)
     end
     local unit = list.merge(leaf.unit, { files = list.merge(leaf.unit.files) })
     unit.files[1] = list.merge(unit.files[1], { text = unit.files[1].text .. addition })
-    unit.options = list.extend(list.map(unit.options, function(option)
-      return not option:find "^%-Werror" and option or nil
-    end), { "-w" })
+    unit.options = list.extend(
+      list.map(unit.options, function(option)
+        return not option:find "^%-Werror" and option or nil
+      end),
+      { "-w" }
+    )
     return { kind = leaf.kind, name = leaf.name, unit = unit }
   end)
   local ok, built = pcall(link.build, program, recipe, { devices = record.devices, cache = false })
@@ -119,11 +130,15 @@ return function(program, leaf, type_text, members)
   local statements = list.map(questions, function(question, i)
     return ("  clbuild_answers[%d] = %s;\n"):format(i - 1, question)
   end)
-  local addition = ("\n\n%s#define clbuild_type %s\n#define clbuild_sample ((clbuild_type *)0)\n"
-    .. "__kernel void clbuild_probe(__global ulong *clbuild_answers) {\n%s}\n"):format(classifier(), type_text, table.concat(statements))
+  local addition = (
+    "\n\n%s#define clbuild_type %s\n#define clbuild_sample ((clbuild_type *)0)\n"
+    .. "__kernel void clbuild_probe(__global ulong *clbuild_answers) {\n%s}\n"
+  ):format(classifier(), type_text, table.concat(statements))
 
   local record = core.program_record(program)
-  local key = record.cache ~= false and record.key and records.key(record, record.key, leaf.unit.files[1].text, addition)
+  local key = record.cache ~= false
+    and record.key
+    and records.key(record, record.key, leaf.unit.files[1].text, addition)
   local answers = key and cache.get(key)
   if not answers then
     local refusal
@@ -141,5 +156,9 @@ return function(program, leaf, type_text, members)
     value, at = string.unpack("i8", answers, at)
     return value
   end
-  return { size = answer(), builtin = BUILTINS[answer()], members = read_members(members, 0, answer) }
+  return {
+    size = answer(),
+    builtin = BUILTINS[answer()],
+    members = read_members(members, 0, answer),
+  }
 end

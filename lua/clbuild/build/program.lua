@@ -25,7 +25,13 @@ local function target_of(available, settings)
   local is_available = list.set(available)
   for _, device in ipairs(settings.devices or {}) do
     if not is_available[device] then
-      error(errors.from_code(CL_INVALID_DEVICE, nil, ("devices: %s is not one of the context's devices"):format(device.name)))
+      error(
+        errors.from_code(
+          CL_INVALID_DEVICE,
+          nil,
+          ("devices: %s is not one of the context's devices"):format(device.name)
+        )
+      )
     end
   end
   -- In the context's order, which is how drivers list binaries.
@@ -45,8 +51,19 @@ end
 
 function Context.program(ctx, given)
   local available, spec = check.object(ctx, "context").devices, specs.read(given)
-  return core.new_program(ctx, { kind = "source", spec = spec, available = available, cached = false,
-    devices = target_of(available, spec).devices, log = "", diagnostics = {}, kernels = {} })
+  return core.new_program(
+    ctx,
+    {
+      kind = "source",
+      spec = spec,
+      available = available,
+      cached = false,
+      devices = target_of(available, spec).devices,
+      log = "",
+      diagnostics = {},
+      kernels = {},
+    }
+  )
 end
 
 for name, kind in pairs { compile = "object", build = "executable" } do
@@ -58,9 +75,18 @@ for name, kind in pairs { compile = "object", build = "executable" } do
   methods[name] = function(program, options)
     local record = core.program_record(program)
     if record.kind ~= "source" then
-      local advice = record.kind ~= "executable" and "; ctx:link{ program } makes an executable of it" or ""
-      errors.raise("state", "cannot %s %s: it is already %s %s%s", name, record.recipe.name,
-        record.kind == "library" and "a" or "an", record.kind, advice)
+      local advice = record.kind ~= "executable"
+          and "; ctx:link{ program } makes an executable of it"
+        or ""
+      errors.raise(
+        "state",
+        "cannot %s %s: it is already %s %s%s",
+        name,
+        record.recipe.name,
+        record.kind == "library" and "a" or "an",
+        record.kind,
+        advice
+      )
     end
     local spec = specs.over(record.spec, specs.settings(options)) --[[@as clbuild.CheckedSpec]]
     return compile(program, recipe_of(kind, spec), target_of(record.available, spec))
@@ -76,8 +102,20 @@ local function check_link_input(ctx, input, position, devices)
   local record = core.program_record(check.object(input, "program", what))
   local function refuse(code, text)
     local name = (record.spec or record.recipe).name
-    error(errors.new(code == CL_INVALID_CONTEXT and "argument" or "link", ("%s, %s, %s"):format(what, name, text),
-      { code = code, call = "clLinkProgram", log = "", diagnostics = {}, symbols = {}, devices = {} }))
+    error(
+      errors.new(
+        code == CL_INVALID_CONTEXT and "argument" or "link",
+        ("%s, %s, %s"):format(what, name, text),
+        {
+          code = code,
+          call = "clLinkProgram",
+          log = "",
+          diagnostics = {},
+          symbols = {},
+          devices = {},
+        }
+      )
+    )
   end
   local built = list.set(record.devices)
   local lacking = list.find(devices, function(device)
@@ -86,11 +124,23 @@ local function check_link_input(ctx, input, position, devices)
   if input.context ~= ctx then
     refuse(CL_INVALID_CONTEXT, "belongs to another context")
   elseif record.kind == "source" then
-    refuse(CL_INVALID_OPERATION, "is a source program that was never compiled; give program:compile(), or its spec")
+    refuse(
+      CL_INVALID_OPERATION,
+      "is a source program that was never compiled; give program:compile(), or its spec"
+    )
   elseif record.kind == "executable" then
-    refuse(CL_INVALID_OPERATION, "is an executable, which cannot be linked again; make it with compile or library, not build or link")
+    refuse(
+      CL_INVALID_OPERATION,
+      "is an executable, which cannot be linked again; make it with compile or library, not build or link"
+    )
   elseif lacking then
-    refuse(CL_INVALID_OPERATION, ("was compiled for %s, not for %s"):format(list.spoken(list.pluck(record.devices, "name")), lacking.name))
+    refuse(
+      CL_INVALID_OPERATION,
+      ("was compiled for %s, not for %s"):format(
+        list.spoken(list.pluck(record.devices, "name")),
+        lacking.name
+      )
+    )
   end
 end
 
@@ -99,7 +149,9 @@ for name, kind in pairs { library = "library", link = "executable" } do
     check.object(ctx, "context")
     local inputs, settings = specs.link(given)
     local compiled = list.find(inputs, function(input)
-      return core.class_of(input) == "program" and core.program_record(input) and input.context == ctx
+      return core.class_of(input) == "program"
+        and core.program_record(input)
+        and input.context == ctx
     end)
     settings.devices = settings.devices or compiled and compiled.devices
     local target = target_of(ctx.devices, settings)
@@ -117,7 +169,11 @@ for name, kind in pairs { library = "library", link = "executable" } do
       end
       check_link_input(ctx, inputs[position], position, target.devices)
     end
-    local recipe = { kind = kind, name = settings.name or inputs[1].name, link_options = settings.link_options or {} }
+    local recipe = {
+      kind = kind,
+      name = settings.name or inputs[1].name,
+      link_options = settings.link_options or {},
+    }
     return link.programs(ctx, recipe, inputs, target)
   end
 end
@@ -134,7 +190,12 @@ end
 local function compiled_record(program, action)
   local record = core.program_record(program)
   if record.kind == "source" then
-    errors.raise("state", "cannot %s %s: it is source; compile or build it first", action, record.spec.name)
+    errors.raise(
+      "state",
+      "cannot %s %s: it is source; compile or build it first",
+      action,
+      record.spec.name
+    )
   end
   return record
 end
@@ -151,10 +212,20 @@ function methods.binary(program, device)
   device = device == nil and record.devices[1] or check.object(device, "device", "device")
   for i, built in ipairs(record.devices) do
     if built == device then
-      return (driver.binaries(program) or errors.raise("device", "%s gives no binaries", device.name))[i]
+      return (driver.binaries(program) or errors.raise(
+        "device",
+        "%s gives no binaries",
+        device.name
+      ))[i]
     end
   end
-  error(errors.from_code(CL_INVALID_DEVICE, nil, ("%s was not built for %s"):format(record.recipe.name, device.name)))
+  error(
+    errors.from_code(
+      CL_INVALID_DEVICE,
+      nil,
+      ("%s was not built for %s"):format(record.recipe.name, device.name)
+    )
+  )
 end
 
 methods.kernel = kernels.new

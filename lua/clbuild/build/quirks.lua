@@ -68,9 +68,12 @@ function quirks.of_platform(platform, devices)
   local name, found = platform.name, {}
   for _, driver in ipairs(DRIVERS) do
     local applies = name:find(driver.platform)
-      and (not driver.device or list.find(devices, function(device)
-        return device.name:find(driver.device)
-      end))
+      and (
+        not driver.device
+        or list.find(devices, function(device)
+          return device.name:find(driver.device)
+        end)
+      )
     found = list.merge(found, applies and driver or nil)
   end
   return found

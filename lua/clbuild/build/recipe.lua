@@ -58,7 +58,8 @@ end
 ---@return clbuild.ObjectSymbol[]? symbols nil if its binary is in no format that clbuild reads
 function recipes.symbols(recipe)
   if recipe.binary then
-    recipe.symbols = bitcode.symbols(recipe.binary) or spirv.symbols(recipe.unit and recipe.unit.il or recipe.binary)
+    recipe.symbols = bitcode.symbols(recipe.binary)
+      or spirv.symbols(recipe.unit and recipe.unit.il or recipe.binary)
     recipe.binary = nil
   end
   return recipe.symbols
@@ -75,7 +76,12 @@ function recipes.map(recipe, transform)
   local inputs = list.map(recipe.inputs, function(input)
     return recipes.map(input, transform)
   end)
-  return { kind = recipe.kind, name = recipe.name, link_options = recipe.link_options, inputs = inputs }
+  return {
+    kind = recipe.kind,
+    name = recipe.name,
+    link_options = recipe.link_options,
+    inputs = inputs,
+  }
 end
 
 return recipes

@@ -37,8 +37,18 @@ local BUILDS_BEFORE_SLOW_STORE = 6
 ---@return clbuild.Program
 ---@return clbuild.Record
 function records.new(parent, recipe, target)
-  local record = { kind = recipe.kind, recipe = recipe, devices = target.devices, cache = target.cache,
-    cached = false, log = "", diagnostics = {}, kernels = {}, parameters = {}, layouts = {} }
+  local record = {
+    kind = recipe.kind,
+    recipe = recipe,
+    devices = target.devices,
+    cache = target.cache,
+    cached = false,
+    log = "",
+    diagnostics = {},
+    kernels = {},
+    parameters = {},
+    layouts = {},
+  }
   return core.new_program(parent, record), record
 end
 
@@ -57,7 +67,8 @@ function records.restore(program)
   if not entry then
     return nil
   end
-  record.binaries, record.kernels, record.parameters = entry.binaries, entry.kernels, entry.parameters
+  record.binaries, record.kernels, record.parameters =
+    entry.binaries, entry.kernels, entry.parameters
   record.cached = record.kind ~= "executable" or driver.load(program)
   if not record.cached then
     record.binaries, record.kernels, record.parameters = nil, {}, {}
@@ -77,10 +88,22 @@ function records.finish(program, outcome)
   if record.cache == false or not record.key or not cache.is_usable() then
     return logs
   end
-  local is_slow = is_executable and record.cache ~= "always" and quirks.of(record.devices).slow_executable_binaries
-  if (not is_slow or cache.count(record.key) >= BUILDS_BEFORE_SLOW_STORE) and driver.binaries(program) then
-    cache.put(record.key, { logs = logs, binaries = record.binaries, kernels = record.kernels,
-      parameters = signature.read_all(program) })
+  local is_slow = is_executable
+    and record.cache ~= "always"
+    and quirks.of(record.devices).slow_executable_binaries
+  if
+    (not is_slow or cache.count(record.key) >= BUILDS_BEFORE_SLOW_STORE)
+    and driver.binaries(program)
+  then
+    cache.put(
+      record.key,
+      {
+        logs = logs,
+        binaries = record.binaries,
+        kernels = record.kernels,
+        parameters = signature.read_all(program),
+      }
+    )
   end
   return logs
 end

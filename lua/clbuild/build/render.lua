@@ -40,7 +40,8 @@ local function staged_path(file, index)
   for name in pairs(file.forwards or {}) do
     depth = math.max(depth, climb(name))
   end
-  local base = file.name:find "^<" and "source.cl" or path.base(file.name):sub(-64):gsub("[^A-Za-z0-9_.-]", "_")
+  local base = file.name:find "^<" and "source.cl"
+    or path.base(file.name):sub(-64):gsub("[^A-Za-z0-9_.-]", "_")
   return ("clbuild-%d/%s%s"):format(index, ("_/"):rep(depth), base:find "[^.]" and base or "file")
 end
 
@@ -60,9 +61,14 @@ local function rewrite(unit, file, paths)
     if target or spelling and not (unit.uses_driver_headers and spelling:find "^<") then
       local head = text:sub(copied + 1, include.first - 1)
       if include.next_at then
-        head = head:sub(1, include.next_at - copied - 1) .. "     " .. head:sub(include.next_at - copied + 5)
+        head = head:sub(1, include.next_at - copied - 1)
+          .. "     "
+          .. head:sub(include.next_at - copied + 5)
       end
-      parts[#parts + 1] = ('%s"%s"'):format(head, paths[target] or render.MISSING .. spelling:sub(2, -2))
+      parts[#parts + 1] = ('%s"%s"'):format(
+        head,
+        paths[target] or render.MISSING .. spelling:sub(2, -2)
+      )
       copied = include.first + #spelling - 1
     end
   end

@@ -41,7 +41,11 @@ function saved.save(program, file, with_sources)
   local record = core.program_record(program)
   local binaries = driver.binaries(program)
   if not binaries and not (with_sources and recipes.units(record.recipe)) then
-    errors.raise("device", "the driver gives no binary for %s, so it can be saved only with its sources", record.recipe.name)
+    errors.raise(
+      "device",
+      "the driver gives no binary for %s, so it can be saved only with its sources",
+      record.recipe.name
+    )
   end
   local function without_paths(each)
     return { name = each.name, text = each.text, targets = each.targets, forwards = each.forwards }
@@ -49,8 +53,15 @@ function saved.save(program, file, with_sources)
   store.write(file, FORMAT, {
     clbuild = version,
     recipe = recipes.map(record.recipe, function(leaf)
-      local unit = with_sources and leaf.unit and list.merge(leaf.unit, { files = list.map(leaf.unit.files, without_paths) })
-      return { kind = leaf.kind, name = leaf.name, unit = unit or nil, symbols = recipes.symbols(leaf) }
+      local unit = with_sources
+        and leaf.unit
+        and list.merge(leaf.unit, { files = list.map(leaf.unit.files, without_paths) })
+      return {
+        kind = leaf.kind,
+        name = leaf.name,
+        unit = unit or nil,
+        symbols = recipes.symbols(leaf),
+      }
     end),
     binaries = list.map(binaries or {}, function(bytes, i)
       return { device = driver.identity(record.devices[i]), bytes = bytes }
@@ -102,8 +113,14 @@ function saved.load(parent, file, target)
   local program = (#devices == #target.devices or devices[1] and not can_rebuild)
     and from_binaries(parent, content, { devices = devices, cache = target.cache }, binaries)
   if not program and not can_rebuild then
-    errors.raise("device", "cannot load %s: it has no sources, and no binary that %s takes\n  saved for: %s\n  this is:   %s",
-      file, target.devices[1].name, table.concat(list.pluck(content.binaries, "device"), "\n             "), driver.identity(target.devices[1]))
+    errors.raise(
+      "device",
+      "cannot load %s: it has no sources, and no binary that %s takes\n  saved for: %s\n  this is:   %s",
+      file,
+      target.devices[1].name,
+      table.concat(list.pluck(content.binaries, "device"), "\n             "),
+      driver.identity(target.devices[1])
+    )
   end
   return program or link.build(parent, content.recipe, target)
 end

@@ -68,9 +68,10 @@ local function record(fields)
     return true
   end)
   return function(value)
-    return has_no_others(value) and not list.find(list.keys(fields), function(name)
-      return not fields[name](value[name])
-    end)
+    return has_no_others(value)
+      and not list.find(list.keys(fields), function(name)
+        return not fields[name](value[name])
+      end)
   end
 end
 
@@ -80,12 +81,25 @@ local function size(value)
   return integer(value) and value >= 0 and value < 1 << 31
 end
 
-local files = list_of(record { name = text, text = bytes, targets = map_of(bytes, integer), forwards = maybe(map_of(text, integer)) })
+local files = list_of(
+  record {
+    name = text,
+    text = bytes,
+    targets = map_of(bytes, integer),
+    forwards = maybe(map_of(text, integer)),
+  }
+)
 
-local unit_fields = record { name = text, files = files, options = list_of(text), il = maybe(bytes), uses_driver_headers = flag,
+local unit_fields = record {
+  name = text,
+  files = files,
+  options = list_of(text),
+  il = maybe(bytes),
+  uses_driver_headers = flag,
   defines = map_of(text, function(value)
     return text(value) or type(value) == "number"
-  end) }
+  end),
+}
 
 local function unit(value)
   if not unit_fields(value) then
@@ -95,45 +109,81 @@ local function unit(value)
     return index > 1 and value.files[index]
   end)
   return value.il and not value.files[1] and not spirv.fault(value.il)
-    or not value.il and value.files[1] and not list.find(value.files, function(file)
-      return not headers(file.targets) or not headers(file.forwards or {})
-    end)
+    or not value.il
+      and value.files[1]
+      and not list.find(value.files, function(file)
+        return not headers(file.targets) or not headers(file.forwards or {})
+      end)
 end
 
-local symbol = record { name = bytes, binding = one_of("defined", "weak", "undefined"), signature = maybe(text) }
-local leaf = record { kind = one_of("object", "executable"), name = text, unit = maybe(unit), symbols = maybe(list_of(symbol)) }
+local symbol =
+  record { name = bytes, binding = one_of("defined", "weak", "undefined"), signature = maybe(text) }
+local leaf = record {
+  kind = one_of("object", "executable"),
+  name = text,
+  unit = maybe(unit),
+  symbols = maybe(list_of(symbol)),
+}
 
 local function recipe(value)
   local function input(each)
     return recipe(each) and each.kind ~= "executable"
   end
   return leaf(value)
-    or record { kind = one_of("library", "executable"), name = text, link_options = list_of(text), inputs = list_of(input) }(value)
+    or record {
+        kind = one_of("library", "executable"),
+        name = text,
+        link_options = list_of(text),
+        inputs = list_of(input),
+      }(value)
       and value.inputs[1]
 end
 
 local function layout(value)
-  return record { size = size, builtin = maybe(text), name = maybe(text), offset = maybe(size), length = maybe(size),
+  return record {
+    size = size,
+    builtin = maybe(text),
+    name = maybe(text),
+    offset = maybe(size),
+    length = maybe(size),
     members = maybe(list_of(function(member)
       return layout(member) and member.name and member.offset
-    end)) }(value)
+    end)),
+  }(value)
 end
 
 local function diagnostic(value)
-  return record { file = bytes, line = integer, column = maybe(integer), severity = text, message = bytes, source = maybe(bytes),
-    included_from = maybe(list_of(record { file = bytes, line = integer })), notes = maybe(list_of(diagnostic)) }(value)
+  return record {
+    file = bytes,
+    line = integer,
+    column = maybe(integer),
+    severity = text,
+    message = bytes,
+    source = maybe(bytes),
+    included_from = maybe(list_of(record { file = bytes, line = integer })),
+    notes = maybe(list_of(diagnostic)),
+  }(value)
 end
 
-local parameter_fields = record { name = maybe(text), type = maybe(text), space = maybe(text), access = maybe(text), const = flag }
+local parameter_fields = record {
+  name = maybe(text),
+  type = maybe(text),
+  space = maybe(text),
+  access = maybe(text),
+  const = flag,
+}
 
 local program = record {
   clbuild = text,
   recipe = recipe,
   binaries = list_of(record { device = text, bytes = bytes }),
   kernels = list_of(text),
-  parameters = map_of(text, list_of(function(value)
-    return parameter_fields(value) and (value.space or not value.type)
-  end)),
+  parameters = map_of(
+    text,
+    list_of(function(value)
+      return parameter_fields(value) and (value.space or not value.type)
+    end)
+  ),
   layouts = map_of(text, layout),
   splittable = flag,
   log = bytes,

@@ -47,12 +47,21 @@ function signature.slot(raw, position)
   local element, stars = raw.type:gsub("%s*%*$", "")
   if raw.access or element:find "^image%dd.*_t$" then
     local access = raw.access or "read_only"
-    return { kind = "image", name = name, element = element:match "image%dd[%w_]*_t" or "void",
+    return {
+      kind = "image",
+      name = name,
+      element = element:match "image%dd[%w_]*_t" or "void",
       declaration = ("%s %s %s"):format(access, element, name),
-      read_only = access == "read_only", write_only = access == "write_only" }
+      read_only = access == "read_only",
+      write_only = access == "write_only",
+    }
   elseif raw.space == "private" or element == "sampler_t" then
-    return { kind = element == "sampler_t" and "sampler" or "value", name = name, element = element,
-      declaration = element .. " " .. name }
+    return {
+      kind = element == "sampler_t" and "sampler" or "value",
+      name = name,
+      element = element,
+      declaration = element .. " " .. name,
+    }
   end
   local is_constant = raw.space == "constant"
   local qualifiers = raw.space .. (raw.const and not is_constant and " const" or "")
@@ -61,7 +70,8 @@ function signature.slot(raw, position)
     name = name,
     element = element:find "%*$" and "void" or element,
     hides_pointer = stars == 0,
-    declaration = stars > 0 and ("%s %s *%s"):format(qualifiers, element, name) or element .. " " .. name,
+    declaration = stars > 0 and ("%s %s *%s"):format(qualifiers, element, name)
+      or element .. " " .. name,
     read_only = raw.const or is_constant,
     in_constant_space = is_constant,
   }
@@ -71,9 +81,15 @@ end
 ---@param slots clbuild.Slot[]
 ---@return string
 function signature.text(name, slots)
-  return ("%s(%s)"):format(name, table.concat(list.map(slots, function(slot)
-    return slot.declaration or slot.name
-  end), ", "))
+  return ("%s(%s)"):format(
+    name,
+    table.concat(
+      list.map(slots, function(slot)
+        return slot.declaration or slot.name
+      end),
+      ", "
+    )
+  )
 end
 
 return signature

@@ -13,7 +13,12 @@ local LARGEST_SOURCE = 64 << 20
 ---@param name string
 local function check_size(size, name)
   if size > LARGEST_SOURCE then
-    errors.raise("limit", "%s is larger than the %d MiB allowed for a source", name, LARGEST_SOURCE >> 20)
+    errors.raise(
+      "limit",
+      "%s is larger than the %d MiB allowed for a source",
+      name,
+      LARGEST_SOURCE >> 20
+    )
   end
 end
 

@@ -29,7 +29,8 @@ local spec = {}
 ---@field file string?
 ---@field il string?
 
-local SETTING_KEYS = list.set { "name", "headers", "include", "defines", "std", "options", "devices", "cache" }
+local SETTING_KEYS =
+  list.set { "name", "headers", "include", "defines", "std", "options", "devices", "cache" }
 local SPEC_KEYS = list.merge(SETTING_KEYS, list.set { "source", "file", "il" })
 local LINK_KEYS = list.merge(SETTING_KEYS, list.set { "link_options" })
 
@@ -38,7 +39,10 @@ local LINK_KEYS = list.merge(SETTING_KEYS, list.set { "link_options" })
 ---@param value any
 local function add_define(defines, name, value)
   local is_macro = type(name) == "string"
-    and (name:find "^[A-Za-z_][A-Za-z0-9_]*$" or name:find "^[A-Za-z_][A-Za-z0-9_]*%([A-Za-z0-9_,. ]*%)$")
+    and (
+      name:find "^[A-Za-z_][A-Za-z0-9_]*$"
+      or name:find "^[A-Za-z_][A-Za-z0-9_]*%([A-Za-z0-9_,. ]*%)$"
+    )
   check.that(is_macro, "defines", "a macro's name as each key", name)
   local what = "defines." .. name
   if type(value) == "string" then
@@ -46,7 +50,12 @@ local function add_define(defines, name, value)
     value = scan.code(check.text(value, what):gsub("\r", "\n") .. "\n"):gsub("\n", " "):sub(1, -2)
     check.that(not value:find "\\%s*$", what, "text that does not end in a backslash", value)
   else
-    check.that(type(value) == "number" or type(value) == "boolean", what, "a number, a string or a boolean", value)
+    check.that(
+      type(value) == "number" or type(value) == "boolean",
+      what,
+      "a number, a string or a boolean",
+      value
+    )
   end
   defines[name] = value == true and 1 or value
 end
@@ -139,15 +148,26 @@ end
 ---@return clbuild.Settings
 local function read_settings(given)
   local cache, std = given.cache, given.std
-  check.that(cache == nil or type(cache) == "boolean" or cache == "always", "cache", 'true, false or "always"', cache)
-  check.that(std == nil or check.text(std, "std"):find "^[%w.+]+$", "std", 'a version such as "CL2.0"', std)
+  check.that(
+    cache == nil or type(cache) == "boolean" or cache == "always",
+    "cache",
+    'true, false or "always"',
+    cache
+  )
+  check.that(
+    std == nil or check.text(std, "std"):find "^[%w.+]+$",
+    "std",
+    'a version such as "CL2.0"',
+    std
+  )
   local settings = {
     name = given.name ~= nil and check.text(given.name, "name") or nil,
     headers = given.headers ~= nil and read_headers(given.headers) or {},
     include = given.include ~= nil and check.texts(given.include, "include") or {},
     defines = {},
     std = std,
-    link_options = given.link_options ~= nil and option_words(given.link_options, "link_options") or nil,
+    link_options = given.link_options ~= nil and option_words(given.link_options, "link_options")
+      or nil,
     devices = given.devices ~= nil and spec.devices(given.devices) or nil,
     cache = cache,
   }
@@ -184,13 +204,22 @@ end
 ---@param given any
 ---@return clbuild.CheckedSpec
 function spec.read(given)
-  check.that(type(given) == "string" or type(given) == "table", "spec", "source text or a table", given)
+  check.that(
+    type(given) == "string" or type(given) == "table",
+    "spec",
+    "source text or a table",
+    given
+  )
   given = check.options(type(given) == "string" and { source = given } or given, SPEC_KEYS)
   local forms = list.map({ "source", "file", "il" }, function(key)
     return given[key] ~= nil and key or nil
   end)
   if #forms ~= 1 then
-    errors.raise("argument", "a spec needs exactly one of source, file and il, got %s", forms[1] and list.spoken(forms) or "none")
+    errors.raise(
+      "argument",
+      "a spec needs exactly one of source, file and il, got %s",
+      forms[1] and list.spoken(forms) or "none"
+    )
   end
 
   local checked = read_settings(given) --[[@as clbuild.CheckedSpec]]

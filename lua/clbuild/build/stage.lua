@@ -43,7 +43,9 @@ local function claim_folder(name)
       end
     end
   end
-  error(errors.new("io", ("cannot make a temporary folder for headers: %s; set TMPDIR"):format(reason)))
+  error(
+    errors.new("io", ("cannot make a temporary folder for headers: %s; set TMPDIR"):format(reason))
+  )
 end
 
 ---@param root string

@@ -26,7 +26,10 @@ end
 ---@param name string
 ---@return boolean
 local function is_reserved(name)
-  return name == "printf" or name:find "^_[_A-Z]" ~= nil or name:find "^_cl_" ~= nil or not name:find "^[%a_][%w_]*$"
+  return name == "printf"
+    or name:find "^_[_A-Z]" ~= nil
+    or name:find "^_cl_" ~= nil
+    or not name:find "^[%a_][%w_]*$"
 end
 
 ---Where the names stand in a leaf's text, in each role.
@@ -41,7 +44,12 @@ function symbols.locate(leaf, names)
       places[name] = places[name] or {}
       for role, position in pairs(roles) do
         places[name][role] = places[name][role]
-          or diagnostics.at(unit --[[@as clbuild.Unit]], parents, index, diagnostics.lines(file):locate(position))
+          or diagnostics.at(
+            unit --[[@as clbuild.Unit]],
+            parents,
+            index,
+            diagnostics.lines(file):locate(position)
+          )
       end
     end
   end
@@ -63,7 +71,8 @@ local function gather(leaves)
     local table_of_leaf = recipes.symbols(leaf.recipe)
     is_complete = is_complete and table_of_leaf ~= nil
     for _, symbol in ipairs(table_of_leaf or {}) do
-      local uses = by_name[symbol.name] or { defined = {}, weak = {}, undefined = {}, signatures = {} }
+      local uses = by_name[symbol.name]
+        or { defined = {}, weak = {}, undefined = {}, signatures = {} }
       table.insert(uses[symbol.binding], leaf)
       uses.signatures[leaf], by_name[symbol.name] = symbol.signature, uses
     end
@@ -78,7 +87,11 @@ local function disagree(a, b)
   if not a or not b then
     return a ~= b
   end
-  return a ~= b and a ~= "" and b ~= "" and not bitcode.is_variadic(a) and not bitcode.is_variadic(b)
+  return a ~= b
+    and a ~= ""
+    and b ~= ""
+    and not bitcode.is_variadic(a)
+    and not bitcode.is_variadic(b)
 end
 
 ---@param name string
@@ -88,15 +101,31 @@ local function judge(name, uses)
   local owner = uses.defined[1] or uses.weak[1]
   local is_variable = not uses.signatures[owner or uses.undefined[1]]
   if #uses.defined > 1 and not name:find "^__" then
-    return { name = demangle(name), problem = "duplicate", leaves = uses.defined, is_variable = is_variable, is_certain = true }
+    return {
+      name = demangle(name),
+      problem = "duplicate",
+      leaves = uses.defined,
+      is_variable = is_variable,
+      is_certain = true,
+    }
   elseif not owner then
-    return { name = demangle(name), problem = "undefined", leaves = uses.undefined, is_variable = is_variable }
+    return {
+      name = demangle(name),
+      problem = "undefined",
+      leaves = uses.undefined,
+      is_variable = is_variable,
+    }
   end
   local mistaken = list.map(uses.undefined, function(leaf)
     return disagree(uses.signatures[leaf], uses.signatures[owner]) and leaf or nil
   end)
   return mistaken[1]
-    and { name = demangle(name), problem = "mismatch", leaves = list.extend({ owner }, mistaken), is_certain = true }
+    and {
+      name = demangle(name),
+      problem = "mismatch",
+      leaves = list.extend({ owner }, mistaken),
+      is_certain = true,
+    }
 end
 
 ---Built-in functions are undefined in an object too. The user's own are those with a plain name,
@@ -115,7 +144,9 @@ local function is_users(name, leaf, overloads)
     for _, file in ipairs(unit.files) do
       local code = file.text:find("overloadable", 1, true) and scan.statements(file.text) or ""
       for statement in code:gmatch "[^;{}]+" do
-        for called in (statement:find("overloadable", 1, true) and statement or ""):gmatch "%f[%w_]([%w_]+)%s*%(" do
+        for called in
+          (statement:find("overloadable", 1, true) and statement or ""):gmatch "%f[%w_]([%w_]+)%s*%("
+        do
           overloads[leaf][called] = true
         end
       end
@@ -132,7 +163,9 @@ function symbols.problems(recipe)
   return list.map(list.keys(by_name), function(name)
     local problem = judge(name, by_name[name])
     if problem and problem.problem == "undefined" then
-      local matters = recipe.kind ~= "library" and is_complete and is_users(name, problem.leaves[1], overloads)
+      local matters = recipe.kind ~= "library"
+        and is_complete
+        and is_users(name, problem.leaves[1], overloads)
       -- No driver supplies a variable, though most link without it.
       problem.is_certain = problem.is_variable
       return matters and problem or nil

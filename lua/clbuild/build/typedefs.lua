@@ -17,15 +17,16 @@ local DEEPEST_SAMPLE = 32
 ---@return clbuild.Recipe? leaf that defines the kernel, if the program can be built again
 local function home_of(recipe, kernel)
   local leaves = recipes.units(recipe) and list.pluck(recipes.leaves(recipe), "recipe") or {}
-  local home = #leaves == 1 and leaves[1] or list.find(leaves, function(leaf)
-    local symbols = recipes.symbols(leaf)
-    if not symbols then
-      return not leaf.unit.il and scan.find_word(leaf.unit.files[1].text, kernel)
-    end
-    return list.find(symbols, function(symbol)
-      return symbol.name == kernel and symbol.binding == "defined"
+  local home = #leaves == 1 and leaves[1]
+    or list.find(leaves, function(leaf)
+      local symbols = recipes.symbols(leaf)
+      if not symbols then
+        return not leaf.unit.il and scan.find_word(leaf.unit.files[1].text, kernel)
+      end
+      return list.find(symbols, function(symbol)
+        return symbol.name == kernel and symbol.binding == "defined"
+      end)
     end)
-  end)
   return home and not home.unit.il and home or nil
 end
 
@@ -36,15 +37,26 @@ end
 local function members_like(sample, depth)
   if core.class_of(sample) == "struct" then
     return list.map(sample.fields, function(field)
-      return { name = field.name, is_array = field.length ~= nil, members = members_like(field.type, depth) }
+      return {
+        name = field.name,
+        is_array = field.length ~= nil,
+        members = members_like(field.type, depth),
+      }
     end)
   end
-  local members = list.map(type(sample) == "table" and depth < DEEPEST_SAMPLE and list.keys(sample) or {}, function(name)
-    local value = rawget(sample, name)
-    local first = type(value) == "table" and rawget(value, 1) or nil
-    return name:find "^[%a_][%w_]*$"
-      and { name = name, is_array = first ~= nil, members = members_like(first or value, depth + 1) }
-  end)
+  local members = list.map(
+    type(sample) == "table" and depth < DEEPEST_SAMPLE and list.keys(sample) or {},
+    function(name)
+      local value = rawget(sample, name)
+      local first = type(value) == "table" and rawget(value, 1) or nil
+      return name:find "^[%a_][%w_]*$"
+        and {
+          name = name,
+          is_array = first ~= nil,
+          members = members_like(first or value, depth + 1),
+        }
+    end
+  )
   return members[1] and members or nil
 end
 
@@ -56,7 +68,8 @@ end
 function typedefs.layout(program, kernel, slot, sample)
   local record = core.program_record(program)
   local home = home_of(record.recipe, kernel)
-  local type_text = slot.hides_pointer and ("__typeof__(*(%s)0)"):format(slot.element) or slot.element --[[@as string]]
+  local type_text = slot.hides_pointer and ("__typeof__(*(%s)0)"):format(slot.element)
+    or slot.element --[[@as string]]
   local key = kernel .. " " .. type_text
   local layout = record.layouts[key]
   if not home then
@@ -71,7 +84,9 @@ function typedefs.layout(program, kernel, slot, sample)
       return scan.statements(file.text)
     end)
     local members = declarations.struct_members(table.concat(texts, "\n"), slot.element)
-    layout = members and probe(program, home, type_text, members) or probe(program, home, type_text) or false
+    layout = members and probe(program, home, type_text, members)
+      or probe(program, home, type_text)
+      or false
   end
   record.layouts[shared], record.layouts[key] = layout, layout
 
@@ -82,8 +97,15 @@ function typedefs.layout(program, kernel, slot, sample)
   local measured, refusal = probe(program, home, type_text, suggested)
   if not measured then
     local first = refusal and refusal.diagnostics[1]
-    errors.raise("argument", "%s of %s: the Lua fields do not match %s, which has %d bytes on the device: %s",
-      slot.name, kernel, slot.element, layout.size, first and first.message or "they do not compile")
+    errors.raise(
+      "argument",
+      "%s of %s: the Lua fields do not match %s, which has %d bytes on the device: %s",
+      slot.name,
+      kernel,
+      slot.element,
+      layout.size,
+      first and first.message or "they do not compile"
+    )
   end
   return measured
 end
@@ -91,11 +113,15 @@ end
 ---@param struct clbuild.Struct
 ---@return clbuild.Layout
 local function layout_of(struct)
-  return { size = struct.size, members = list.map(struct.fields, function(field)
-    local is_builtin = type(field.type) == "string"
-    local layout = is_builtin and { size = core.sizeof(field.type), builtin = field.type } or layout_of(field.type)
-    return list.merge(layout, { name = field.name, offset = field.offset, length = field.length })
-  end) }
+  return {
+    size = struct.size,
+    members = list.map(struct.fields, function(field)
+      local is_builtin = type(field.type) == "string"
+      local layout = is_builtin and { size = core.sizeof(field.type), builtin = field.type }
+        or layout_of(field.type)
+      return list.merge(layout, { name = field.name, offset = field.offset, length = field.length })
+    end),
+  }
 end
 
 ---Names may differ, but one name in two places is a swap. A part of unknown type, such as a
@@ -104,7 +130,10 @@ end
 ---@param device clbuild.Layout
 ---@return boolean
 local function matches(lua, device)
-  if lua.offset ~= device.offset or lua.size * (lua.length or 1) ~= device.size * (device.length or 1) then
+  if
+    lua.offset ~= device.offset
+    or lua.size * (lua.length or 1) ~= device.size * (device.length or 1)
+  then
     return false
   elseif not device.members then
     return not device.builtin or lua.builtin == device.builtin
@@ -112,7 +141,11 @@ local function matches(lua, device)
   local theirs = list.set(list.pluck(device.members, "name"))
   for i, member in ipairs(lua.members or {}) do
     local other = device.members[i]
-    if not other or not matches(member, other) or theirs[member.name] and member.name ~= other.name then
+    if
+      not other
+      or not matches(member, other)
+      or theirs[member.name] and member.name ~= other.name
+    then
       return false
     end
   end
@@ -122,11 +155,14 @@ end
 ---@param layout clbuild.Layout
 ---@return string
 local function spell(layout)
-  local members = layout.members and list.map(layout.members, function(member)
-    local length = member.length and ("[%d]"):format(member.length) or ""
-    return ("%s %s%s at %d"):format(spell(member), member.name, length, member.offset)
-  end)
-  return layout.builtin or members and ("{ %s }"):format(table.concat(members, ", ")) or ("(%d bytes)"):format(layout.size)
+  local members = layout.members
+    and list.map(layout.members, function(member)
+      local length = member.length and ("[%d]"):format(member.length) or ""
+      return ("%s %s%s at %d"):format(spell(member), member.name, length, member.offset)
+    end)
+  return layout.builtin
+    or members and ("{ %s }"):format(table.concat(members, ", "))
+    or ("(%d bytes)"):format(layout.size)
 end
 
 local UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }
@@ -136,11 +172,20 @@ local UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }
 ---@return clbuild.Type
 function typedefs.to_type(name, layout)
   if not layout.members then
-    return layout.builtin or UNSIGNED[layout.size]
-      or core.new_struct(name, { { name = "bytes", type = "uchar", length = math.max(layout.size, 1) } })
+    return layout.builtin
+      or UNSIGNED[layout.size]
+      or core.new_struct(
+        name,
+        { { name = "bytes", type = "uchar", length = math.max(layout.size, 1) } }
+      )
   end
   local fields = list.map(layout.members, function(member)
-    return { name = member.name, type = typedefs.to_type(name .. "_" .. member.name, member), length = member.length, offset = member.offset }
+    return {
+      name = member.name,
+      type = typedefs.to_type(name .. "_" .. member.name, member),
+      length = member.length,
+      offset = member.offset,
+    }
   end)
   table.sort(fields, function(a, b)
     return a.offset < b.offset
@@ -173,12 +218,35 @@ function typedefs.resolve(program, kernel, slot, argument)
   end
 
   if struct and not matches(layout_of(struct), layout) then
-    errors.raise("argument", "%s of %s: struct %s has %d bytes in Lua and %s has %d on the device, laid out differently\n"
-      .. "  Lua:    %s\n  device: %s\nhint: kernel:type_of(%q) gives the device's struct",
-      slot.name, kernel, struct.name, struct.size, slot.element, layout.size, spell(layout_of(struct)), spell(layout), slot.name)
-  elseif not given and layout.members and not typedefs.layout(program, kernel, slot).members and has_gap(layout) then
-    errors.raise("argument", "%s of %s: the table lacks fields of %s, which has %d bytes: it gives only %s",
-      slot.name, kernel, slot.element, layout.size, spell(layout))
+    errors.raise(
+      "argument",
+      "%s of %s: struct %s has %d bytes in Lua and %s has %d on the device, laid out differently\n"
+        .. "  Lua:    %s\n  device: %s\nhint: kernel:type_of(%q) gives the device's struct",
+      slot.name,
+      kernel,
+      struct.name,
+      struct.size,
+      slot.element,
+      layout.size,
+      spell(layout_of(struct)),
+      spell(layout),
+      slot.name
+    )
+  elseif
+    not given
+    and layout.members
+    and not typedefs.layout(program, kernel, slot).members
+    and has_gap(layout)
+  then
+    errors.raise(
+      "argument",
+      "%s of %s: the table lacks fields of %s, which has %d bytes: it gives only %s",
+      slot.name,
+      kernel,
+      slot.element,
+      layout.size,
+      spell(layout)
+    )
   end
   return struct or typedefs.to_type(slot.element:match "[%w_]+$" or "struct", layout)
 end

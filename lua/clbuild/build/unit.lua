@@ -105,15 +105,17 @@ function Resolver:follow(names)
     local file = files[scanned]
     for _, include in ipairs(scan.includes(file.text)) do
       if include.spelling then
-        file.targets[include.spelling] = self:find(scanned, include.spelling, include.next_at ~= nil)
+        file.targets[include.spelling] =
+          self:find(scanned, include.spelling, include.next_at ~= nil)
       else
         file.forwards = file.forwards or {}
       end
     end
 
-    local dynamic = scanned < #files and {} or list.map(files, function(each, index)
-      return each.forwards and index
-    end)
+    local dynamic = scanned < #files and {}
+      or list.map(files, function(each, index)
+        return each.forwards and index
+      end)
     while dynamic[1] and harvested < scanned do
       harvested = harvested + 1
       list.extend(names, scan.defined_paths(files[harvested].text))
@@ -144,7 +146,8 @@ function unit.resolve(spec)
   local real = spec.file and core.system.realpath(spec.file) or nil
   result.files[1] = { name = spec.name, text = spec.text, path = real, targets = {} }
   local home = { folder = spec.file and path.folder(spec.file) or "" }
-  local resolver = setmetatable({ spec = spec, files = result.files, homes = { home }, known = {} }, Resolver)
+  local resolver =
+    setmetatable({ spec = spec, files = result.files, homes = { home }, known = {} }, Resolver)
   resolver:follow(names)
   resolvers[result] = resolver
   return result
@@ -173,15 +176,17 @@ end
 ---@return string[] places where a header was looked for
 function unit.search_places(self, includer, quoted)
   local resolver = resolvers[self]
-  return list.unique(list.map(resolver and resolver:search_order(includer, quoted) or {}, function(location)
-    if location.in_table then
-      local names = table.concat(list.keys(resolver.spec.headers), ", ")
-      return names ~= "" and ("the headers table (%s)"):format(names) or nil
-    end
-    local folder = location.folder == "" and "." or location.folder
-    local remark = not core.system.stat(folder) and " (no such folder)" or ""
-    return folder == "." and "the current folder" or folder .. remark
-  end))
+  return list.unique(
+    list.map(resolver and resolver:search_order(includer, quoted) or {}, function(location)
+      if location.in_table then
+        local names = table.concat(list.keys(resolver.spec.headers), ", ")
+        return names ~= "" and ("the headers table (%s)"):format(names) or nil
+      end
+      local folder = location.folder == "" and "." or location.folder
+      local remark = not core.system.stat(folder) and " (no such folder)" or ""
+      return folder == "." and "the current folder" or folder .. remark
+    end)
+  )
 end
 
 ---@param self clbuild.Unit

@@ -13,14 +13,28 @@ local bitcode = {}
 local MODULE_BLOCK, TYPE_BLOCK, STRING_BLOCK = 8, 17, 23
 local VARIABLE_RECORD, FUNCTION_RECORD = 7, 8
 
-local TYPE = { count = 1, pointer = 8, array = 11, vector = 12, struct = 18, name = 19,
-  named_struct = 20, func = 21, opaque_pointer = 25 }
+local TYPE = {
+  count = 1,
+  pointer = 8,
+  array = 11,
+  vector = 12,
+  struct = 18,
+  name = 19,
+  named_struct = 20,
+  func = 21,
+  opaque_pointer = 25,
+}
 
 local EXTERNAL, INTERNAL, PRIVATE, AVAILABLE_EXTERNALLY = 0, 3, 9, 12
 
 -- Where a record's list of member types starts.
-local MEMBERS_AT = { [TYPE.array] = 3, [TYPE.vector] = 3, [TYPE.struct] = 3, [TYPE.named_struct] = 3,
-  [TYPE.func] = 3 }
+local MEMBERS_AT = {
+  [TYPE.array] = 3,
+  [TYPE.vector] = 3,
+  [TYPE.struct] = 3,
+  [TYPE.named_struct] = 3,
+  [TYPE.func] = 3,
+}
 
 local LONGEST_SIGNATURE = 1024
 

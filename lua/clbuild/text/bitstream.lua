@@ -110,7 +110,11 @@ function Bitstream:block(visitors)
 
   local abbreviations = table.move(self.shared[id] or {}, 1, #(self.shared[id] or {}), 1, {})
   local defined_into = abbreviations
-  for kind in function() return self:fixed(width) end do
+  for kind in
+    function()
+      return self:fixed(width)
+    end
+  do
     if kind == END_BLOCK then
       break
     elseif kind == ENTER_BLOCK then
@@ -139,7 +143,8 @@ end
 return function(bytes, start, visitors, last)
   local origin = 8 * (start - 1)
   local padded = bytes .. "\0\0\0\0\0"
-  local stream = setmetatable({ bytes = padded, origin = origin, bit = origin + 32, shared = {} }, Bitstream)
+  local stream =
+    setmetatable({ bytes = padded, origin = origin, bit = origin + 32, shared = {} }, Bitstream)
   repeat
     assert(stream:fixed(2) == ENTER_BLOCK)
   until stream:block(visitors) == last

@@ -97,9 +97,11 @@ local function read_members(code, body, depth)
     return (" clbuild_inner_%d "):format(#inner)
   end)
   for statement in flat:gmatch "[^;]*[^;%s][^;]*" do
-    local type_name = statement:gsub("[%w_]+", function(word)
-      return QUALIFIERS[word] and "" or nil
-    end):match "[%w_]+" or ""
+    local type_name = statement
+      :gsub("[%w_]+", function(word)
+        return QUALIFIERS[word] and "" or nil
+      end)
+      :match "[%w_]+" or ""
     local nested = inner[tonumber(type_name:match "^clbuild_inner_(%d+)$")]
       or struct_body(code, type_name, depth + 1)
     for declarator in statement:gmatch "[^,]+" do
@@ -107,7 +109,8 @@ local function read_members(code, body, depth)
       members[#members + 1] = {
         name = name or declarator:match "%f[%w_]([%a_][%w_]*)%s*$" or "?",
         is_array = bracket ~= nil,
-        members = not declarator:find("*", 1, true) and read_members(code, nested, depth + 1) or nil,
+        members = not declarator:find("*", 1, true) and read_members(code, nested, depth + 1)
+          or nil,
       }
     end
   end

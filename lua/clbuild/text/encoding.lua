@@ -52,11 +52,14 @@ function encoding.to_utf8(text)
   if utf8.len(text) then
     return text
   end
-  return (text:gsub("[\x80-\xFF]+", function(run)
-    return utf8.len(run) and run or run:gsub(".", function(byte)
-      return utf8.char(byte:byte())
+  return (
+    text:gsub("[\x80-\xFF]+", function(run)
+      return utf8.len(run) and run
+        or run:gsub(".", function(byte)
+          return utf8.char(byte:byte())
+        end)
     end)
-  end))
+  )
 end
 
 ---@param bytes string

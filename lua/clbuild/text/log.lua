@@ -12,7 +12,8 @@ local log = {}
 ---@field message string
 ---@field included_from clbuild.Place[]? outermost first
 
-local SEVERITIES = { error = "error", ["fatal error"] = "error", warning = "warning", note = "note" }
+local SEVERITIES =
+  { error = "error", ["fatal error"] = "error", warning = "warning", note = "note" }
 
 ---@param file string
 ---@param line string
@@ -24,8 +25,13 @@ local function entry(file, line, column, severity, message)
   if not SEVERITIES[severity] or #line > 9 or #column > 9 then
     return nil
   end
-  return { file = file, line = tonumber(line), column = tonumber(column),
-    severity = SEVERITIES[severity], message = message }
+  return {
+    file = file,
+    line = tonumber(line),
+    column = tonumber(column),
+    severity = SEVERITIES[severity],
+    message = message,
+  }
 end
 
 ---@param text string one line

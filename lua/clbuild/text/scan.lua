@@ -88,8 +88,12 @@ function scan.includes(text)
     else
       depth = depth + (name:find "^if" and 1 or name == "endif" and -1 or 0)
       for at in rest:gmatch "__has_include%s*%(%s*()" do
-        includes[#includes + 1] =
-          { spelling = spelling_at(rest, at), first = first + at - 1, depth = depth, is_test = true }
+        includes[#includes + 1] = {
+          spelling = spelling_at(rest, at),
+          first = first + at - 1,
+          depth = depth,
+          is_test = true,
+        }
       end
     end
   end
@@ -120,19 +124,21 @@ end
 ---@return string
 function scan.statements(text)
   local dead_depth = 0
-  return (scan.code(text):gsub("[^\n]+", function(line)
-    local name, rest = line:match "^%s*#%s*([a-z]*)%s*(.*)"
-    if dead_depth > 0 and name then
-      local closes = name == "endif" or dead_depth == 1 and name:find "^el"
-      dead_depth = dead_depth + (name:find "^if" and 1 or closes and -1 or 0)
-    elseif name == "if" and rest:find "^0%s*$" then
-      dead_depth = 1
-    end
-    if name or dead_depth > 0 then
-      return spaces(line)
-    end
-    return (line:gsub("'\\?.'", spaces):gsub("\\.", spaces):gsub('"[^"]*"', spaces))
-  end))
+  return (
+    scan.code(text):gsub("[^\n]+", function(line)
+      local name, rest = line:match "^%s*#%s*([a-z]*)%s*(.*)"
+      if dead_depth > 0 and name then
+        local closes = name == "endif" or dead_depth == 1 and name:find "^el"
+        dead_depth = dead_depth + (name:find "^if" and 1 or closes and -1 or 0)
+      elseif name == "if" and rest:find "^0%s*$" then
+        dead_depth = 1
+      end
+      if name or dead_depth > 0 then
+        return spaces(line)
+      end
+      return (line:gsub("'\\?.'", spaces):gsub("\\.", spaces):gsub('"[^"]*"', spaces))
+    end)
+  )
 end
 
 ---@param text string
@@ -142,7 +148,8 @@ end
 function scan.find_word(text, word, from)
   local at = text:find(word, from, true)
   while at do
-    local before, after = at > 1 and text:sub(at - 1, at - 1) or "", text:sub(at + #word, at + #word)
+    local before, after =
+      at > 1 and text:sub(at - 1, at - 1) or "", text:sub(at + #word, at + #word)
     if not (before .. after):find "[%w_]" then
       return at
     end

@@ -31,7 +31,8 @@ end
 function spirv.fault(bytes)
   local model, last
   local fault = walk(bytes, function(opcode, at, words)
-    model = opcode == OP_MEMORY_MODEL and words == 3 and string.unpack("<I4", bytes, at + 4) or model
+    model = opcode == OP_MEMORY_MODEL and words == 3 and string.unpack("<I4", bytes, at + 4)
+      or model
     last = opcode
   end)
   return fault
