@@ -16,8 +16,11 @@ local INSTALL_ADVICE = [[
 hint: install a driver: pocl-opencl-icd runs on any CPU; for a GPU, its vendor's (nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd)]]
 
 ---@param platform clbuild.Platform
----@return string
-function devices.why_none(platform)
+---@return string? problem why it has no device
+function devices.platform_problem(platform)
+  if platform.devices[1] then
+    return nil
+  end
   return quirks.of_platform(platform, {}).no_device_advice
     or "its driver found no hardware that it supports"
 end
@@ -60,13 +63,11 @@ local function fail_no_device(selector, origin)
     )
   end
   for _, platform in ipairs(platforms) do
-    local own = platform.devices
-    for _, device in ipairs(own) do
+    for _, device in ipairs(platform.devices) do
       lines[#lines + 1] = ("  %s (%s, %s)"):format(device.name, device.type, platform.name)
     end
-    lines[#lines + 1] = not own[1]
-        and ("  platform %s has no device: %s"):format(platform.name, devices.why_none(platform))
-      or nil
+    lines[#lines + 1] = platform.problem
+      and ("  platform %s has no device: %s"):format(platform.name, platform.problem)
   end
   lines[#lines + 1] = not devices.list()[1] and INSTALL_ADVICE or nil
   local headline = selector and ("no device matches %s'%s'"):format(origin, selector)

@@ -20,6 +20,7 @@ local function add(class, part, members)
   end
 end
 
+add("platform", "fields", { problem = devices.platform_problem })
 add("device", "methods", { supports = devices.supports })
 add("context", "methods", { user_event = devices.user_event, trace = timeline.trace })
 add("context", "methods", programs.context_methods)
@@ -81,6 +82,10 @@ cl.clock = core.system.clock
 ---Whether a value that `pcall` caught is one of clbuild's errors.
 ---@type fun(value: any): boolean
 cl.is_error = errors.is_error
+
+---Diagnostics as a compiler prints them, each with its source line and a caret.
+---@type fun(diagnostics: clbuild.Diagnostic[]): string
+cl.format_diagnostics = core.entry(require("clbuild.build.diagnostics").format_checked)
 
 cl.cache = { dir = cache.dir, stats = cache.stats, clear = cache.clear }
 

@@ -69,6 +69,12 @@ function store.write(file, format, value)
 end
 
 ---@param file string
+---@return boolean is_ours it starts as clbuild's files do; a pipe is left unread
+function store.recognizes(file)
+  return (system.stat(file) or {}).kind == "file" and system.read(file, #MAGIC) == MAGIC
+end
+
+---@param file string
 ---@param format clbuild.Format
 ---@return any value
 function store.read(file, format)

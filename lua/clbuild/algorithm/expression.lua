@@ -103,18 +103,15 @@ function Expression.new(text, given, options)
   local link = core.class_of(options.link) and { options.link }
     or options.link ~= nil and check.list(options.link, "link")
     or {}
-  local self = setmetatable(
-    {
-      text = check.text(text, "expression"),
-      inputs = inputs,
-      arguments = {},
-      count = #first,
-      link = link,
-      workspace = Workspace.of(first.context),
-      preamble = options.preamble ~= nil and check.text(options.preamble, "preamble") or "",
-    },
-    Expression
-  )
+  local self = setmetatable({
+    text = check.text(text, "expression"),
+    inputs = inputs,
+    arguments = {},
+    count = #first,
+    link = link,
+    workspace = Workspace.of(first.context),
+    preamble = options.preamble ~= nil and check.text(options.preamble, "preamble") or "",
+  }, Expression)
 
   for _, input in ipairs(inputs) do
     self.common = input.is_buffer and elements.common(self.common, input.type) or self.common
@@ -183,13 +180,10 @@ function Expression:into(plan, result, body)
     plan.headers,
     { preamble = self.preamble, expression = Expression.as_header(self.text) }
   )
-  plan.defines = list.merge(
-    plan.defines,
-    {
-      PARAMETERS = table.concat(parameters),
-      ["ELEMENT(i)"] = ("clbuild_element(i%s)"):format(table.concat(loads)),
-    }
-  )
+  plan.defines = list.merge(plan.defines, {
+    PARAMETERS = table.concat(parameters),
+    ["ELEMENT(i)"] = ("clbuild_element(i%s)"):format(table.concat(loads)),
+  })
   plan.link = self.link
   return plan
 end

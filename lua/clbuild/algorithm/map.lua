@@ -21,14 +21,11 @@ function M.map(text, inputs, given)
   local expression = Expression.new(text, inputs, options)
   local workspace, result = expression.workspace, expression:result_type(options)
   local kernels = workspace:kernels(("map\0%s\0%s"):format(result, expression.key), function()
-    return expression:into(
-      {
-        file = "map.cl",
-        items = workspace.wide and 4 or 16384,
-        defines = elements.output_defines(result),
-      },
-      result
-    )
+    return expression:into({
+      file = "map.cl",
+      items = workspace.wide and 4 or 16384,
+      defines = elements.output_defines(result),
+    }, result)
   end)
   return workspace:produce(options.out, result, expression.count, function(out)
     workspace:run(

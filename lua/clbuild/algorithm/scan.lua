@@ -32,16 +32,12 @@ local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
 local function start(pass)
   local expression, workspace = pass.expression, pass.expression.workspace
   local kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
-    return expression:into(
-      {
-        file = "scan.cl",
-        items = workspace.wide and WIDE_ITEMS[pass.total_size] or 16384,
-        defines = pass.defines,
-        headers = { op = pass.op and Expression.as_header(pass.op) },
-      },
-      nil,
-      pass.body
-    )
+    return expression:into({
+      file = "scan.cl",
+      items = workspace.wide and WIDE_ITEMS[pass.total_size] or 16384,
+      defines = pass.defines,
+      headers = { op = pass.op and Expression.as_header(pass.op) },
+    }, nil, pass.body)
   end)
   local count, arguments = expression.count, expression.arguments
   local tiles = workspace.tiles(count, kernels.tile)

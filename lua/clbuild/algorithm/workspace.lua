@@ -31,19 +31,16 @@ function Workspace.of(ctx)
     local wide = (core.system.getenv "CLBUILD_ALGORITHMS" or device.type) ~= "cpu"
       and device.max_work_group_size >= GROUP
       and device.local_mem_size >= 32 << 10
-    workspaces[ctx] = setmetatable(
-      {
-        ctx = ctx,
-        wide = wide,
-        group = wide and GROUP or 1,
-        compute_units = device.max_compute_units,
-        has_doubles = device:supports "fp64",
-        programs = {},
-        program_count = 0,
-        scratches = {},
-      },
-      Workspace
-    )
+    workspaces[ctx] = setmetatable({
+      ctx = ctx,
+      wide = wide,
+      group = wide and GROUP or 1,
+      compute_units = device.max_compute_units,
+      has_doubles = device:supports "fp64",
+      programs = {},
+      program_count = 0,
+      scratches = {},
+    }, Workspace)
   end
   return workspaces[ctx]
 end

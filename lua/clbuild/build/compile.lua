@@ -74,15 +74,11 @@ local function check_unit(record)
   local nul = unit.files[1] and unit.files[1].text:find("\0", 1, true)
   if nul then
     local place = diagnostics.at(unit, {}, 1, diagnostics.lines(unit.files[1]):locate(nul))
-    fail(
-      record,
-      nil,
-      {
-        diagnostics = {
-          list.merge(place, { severity = "error", message = "this line has a NUL byte" }),
-        },
-      }
-    )
+    fail(record, nil, {
+      diagnostics = {
+        list.merge(place, { severity = "error", message = "this line has a NUL byte" }),
+      },
+    })
   end
 
   for _, device in ipairs(record.devices) do

@@ -1,5 +1,6 @@
 -- From a driver's log to diagnostics in the user's own files, and from those to text.
 
+local check = require "clbuild.check"
 local lines_of = require "clbuild.text.lines"
 local list = require "clbuild.list"
 local log = require "clbuild.text.log"
@@ -204,6 +205,14 @@ function diagnostics.format(found)
     out[#out + 1] = ("... and %d more, in `diagnostics`"):format(#found - MOST_SHOWN)
   end
   return table.concat(out, "\n")
+end
+
+---@param given any
+---@return string
+function diagnostics.format_checked(given)
+  local ok, text = pcall(diagnostics.format, check.list(given, "diagnostics"))
+  check.that(ok, "diagnostics", "those of a program or an error", given)
+  return text
 end
 
 return diagnostics

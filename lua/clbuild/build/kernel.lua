@@ -42,7 +42,8 @@ local function could_tell(text)
   return (
     list.find(TELLTALES, function(part)
       return code:find(part, 1, true)
-    end) or list.find(TELLTALE_WORDS, function(word)
+    end)
+    or list.find(TELLTALE_WORDS, function(word)
       return scan.find_word(code, word)
     end)
   ) ~= nil

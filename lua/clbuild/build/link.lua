@@ -55,20 +55,13 @@ local function refuse_crashes(record, problems)
     do
       local called = quirk.unlinkable_symbols[symbol.name]
       if called then
-        fail(
-          record,
-          nil,
-          {
-            diagnostics = {},
-            causes = {
-              ("%s calls %s, on which this driver's linker crashes"):format(
-                leaf.recipe.name,
-                called
-              ),
-            },
-            hints = { "to debug with it, #include the units in one source and use ctx:build" },
-          }
-        )
+        fail(record, nil, {
+          diagnostics = {},
+          causes = {
+            ("%s calls %s, on which this driver's linker crashes"):format(leaf.recipe.name, called),
+          },
+          hints = { "to debug with it, #include the units in one source and use ctx:build" },
+        })
       end
     end
   end

@@ -51,19 +51,16 @@ end
 
 function Context.program(ctx, given)
   local available, spec = check.object(ctx, "context").devices, specs.read(given)
-  return core.new_program(
-    ctx,
-    {
-      kind = "source",
-      spec = spec,
-      available = available,
-      cached = false,
-      devices = target_of(available, spec).devices,
-      log = "",
-      diagnostics = {},
-      kernels = {},
-    }
-  )
+  return core.new_program(ctx, {
+    kind = "source",
+    spec = spec,
+    available = available,
+    cached = false,
+    devices = target_of(available, spec).devices,
+    log = "",
+    diagnostics = {},
+    kernels = {},
+  })
 end
 
 for name, kind in pairs { compile = "object", build = "executable" } do
@@ -270,6 +267,12 @@ end
 function fields.name(program)
   local record = core.program_record(program)
   return (record.spec or record.recipe).name
+end
+
+function fields.fingerprint(program)
+  local record = core.program_record(program)
+  return recipes.fingerprint(record.recipe or recipe_of("object", record.spec))
+    or core.digest(table.concat(record.binaries))
 end
 
 function fields.files(program)

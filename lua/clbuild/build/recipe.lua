@@ -2,7 +2,9 @@
 -- outlives its inputs, and can be saved, compared and built again.
 
 local bitcode = require "clbuild.text.bitcode"
+local core = require "clbuild.core"
 local list = require "clbuild.list"
+local serial = require "clbuild.text.serial"
 local spirv = require "clbuild.text.spirv"
 
 ---@class clbuild.Recipe
@@ -63,6 +65,18 @@ function recipes.symbols(recipe)
     recipe.binary = nil
   end
   return recipe.symbols
+end
+
+---A digest of the code and how it is compiled, whatever its files are called and wherever they
+---are. Stored tuning results are filed under it, so it must never change.
+---@param recipe clbuild.Recipe
+---@return string? fingerprint nil without the sources
+function recipes.fingerprint(recipe)
+  local units = recipes.units(recipe)
+  local essence = list.map(units or {}, function(unit)
+    return { unit.il or list.pluck(unit.files, "text"), unit.defines, unit.options }
+  end)
+  return units and core.digest(serial.encode { essence, recipe.link_options or {} })
 end
 
 ---A copy of the tree with each leaf replaced.

@@ -95,15 +95,12 @@ function records.finish(program, outcome)
     (not is_slow or cache.count(record.key) >= BUILDS_BEFORE_SLOW_STORE)
     and driver.binaries(program)
   then
-    cache.put(
-      record.key,
-      {
-        logs = logs,
-        binaries = record.binaries,
-        kernels = record.kernels,
-        parameters = signature.read_all(program),
-      }
-    )
+    cache.put(record.key, {
+      logs = logs,
+      binaries = record.binaries,
+      kernels = record.kernels,
+      parameters = signature.read_all(program),
+    })
   end
   return logs
 end

@@ -81,14 +81,12 @@ local function size(value)
   return integer(value) and value >= 0 and value < 1 << 31
 end
 
-local files = list_of(
-  record {
-    name = text,
-    text = bytes,
-    targets = map_of(bytes, integer),
-    forwards = maybe(map_of(text, integer)),
-  }
-)
+local files = list_of(record {
+  name = text,
+  text = bytes,
+  targets = map_of(bytes, integer),
+  forwards = maybe(map_of(text, integer)),
+})
 
 local unit_fields = record {
   name = text,

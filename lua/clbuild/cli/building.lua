@@ -1,0 +1,150 @@
+-- clbuild check, build and inspect.
+
+local cl = require "clbuild"
+local display = require "clbuild.display"
+local errors = require "clbuild.errors"
+local list = require "clbuild.list"
+local output = require "clbuild.cli.output"
+local project = require "clbuild.cli.project"
+local store = require "clbuild.store"
+local system = require("clbuild.core").system
+
+local commands = {}
+
+local WATCH_INTERVAL = 0.2
+
+---@param verdict clbuild.Verdict
+---@param line clbuild.CommandLine
+---@return integer status
+local function conclude(verdict, line)
+  if line.json then
+    output.json(project.summary(verdict))
+  else
+    project.report(verdict)
+  end
+  return verdict.failures[1] and 1 or 0
+end
+
+---While an editor saves, a file may be missing for a moment.
+---@param step function
+---@param ... any
+---@return any result or clbuild's error
+local function survive(step, ...)
+  local ok, result = pcall(step, ...)
+  return (ok or cl.is_error(result)) and result or error(result, 0)
+end
+
+---Goes by the files' contents, which also notices a missing header turning up.
+---@param ctx clbuild.Context
+---@param line clbuild.CommandLine
+local function watch(ctx, line)
+  local function fingerprint(file)
+    local program <close> = project.open(ctx, line, file)
+    return program.fingerprint
+  end
+  local checked
+  while true do
+    local state = table.concat(list.map(line, function(file)
+      return tostring(survive(fingerprint, file))
+    end))
+    if state ~= checked then
+      local verdict = survive(project.build, ctx, line)
+      local status = cl.is_error(verdict) and 2 or conclude(verdict, line)
+      output.report(status == 2 and "clbuild: error: " .. verdict.message or "")
+      output.report(
+        ("[%s] %s; watching for changes"):format(
+          os.date "%H:%M:%S",
+          status == 0 and "ok" or "failed"
+        )
+      )
+      checked = state
+    end
+    system.sleep(WATCH_INTERVAL)
+  end
+end
+
+---@param line clbuild.CommandLine
+---@return integer status
+function commands.check(line)
+  local ctx <close> = cl.context(line.device)
+  return line.watch and watch(ctx, line) or conclude(project.build(ctx, line), line)
+end
+
+---@param line clbuild.CommandLine
+---@return integer status
+function commands.build(line)
+  if not line.output then
+    errors.raise("argument", "build needs -o OUT")
+  elseif line.compile_only and (line[2] or line.library) then
+    errors.raise("argument", "-c makes an object of one file; to join several, use --library")
+  elseif
+    system.stat(line.output)
+    and not store.recognizes(line.output)
+    and system.stat(line.output).size > 0
+  then
+    errors.raise("io", "%s exists and is no saved program; remove it first", line.output)
+  end
+  local ctx <close> = cl.context(line.device)
+  local verdict = project.build(ctx, line)
+  if verdict.program then
+    verdict.program:save(line.output, { sources = not line.no_sources })
+  end
+  return conclude(verdict, line)
+end
+
+---@param kernel table
+local function print_kernel(kernel)
+  local limits = kernel.limits
+  local group = limits.required_group and "exactly " .. table.concat(limits.required_group, " x ")
+    or ("up to %d, best in multiples of %d"):format(
+      limits.max_group_size,
+      limits.group_size_multiple
+    )
+  print(
+    ("\n%s\n  groups: %s\n  memory: %s local, %s private"):format(
+      kernel.signature,
+      group,
+      display.bytes(limits.local_bytes),
+      display.bytes(limits.private_bytes)
+    )
+  )
+end
+
+---@param line clbuild.CommandLine
+---@return integer status
+function commands.inspect(line)
+  local ctx <close> = cl.context(line.device)
+  local verdict = project.build(ctx, list.merge(line, { as_saved = true }))
+  local program = verdict.program
+  if not program then
+    return conclude(verdict, line)
+  end
+  -- An object or a library has kernels to show only if it links on its own.
+  local linked = program.kind == "executable" and program or survive(ctx.link, ctx, { program })
+  local kernels = list.map(cl.is_error(linked) and {} or linked.kernels, function(name)
+    local kernel <close> = linked:kernel(name)
+    return {
+      name = name,
+      signature = kernel.signature,
+      parameters = kernel.parameters,
+      limits = kernel:limits(),
+    }
+  end)
+  if line.json then
+    output.json {
+      name = program.name,
+      kind = program.kind,
+      device = ctx.device.name,
+      kernels = kernels,
+    }
+    return 0
+  end
+  project.report(verdict)
+  print(("%s: %s for %s"):format(program.name, program.kind, ctx.device.name))
+  for _, kernel in ipairs(kernels) do
+    print_kernel(kernel)
+  end
+  return 0
+end
+
+return commands

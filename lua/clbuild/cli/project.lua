@@ -1,0 +1,121 @@
+-- The files on a command line, built into one program.
+
+local cl = require "clbuild"
+local errors = require "clbuild.errors"
+local list = require "clbuild.list"
+local new_progress = require "clbuild.progress"
+local output = require "clbuild.cli.output"
+local store = require "clbuild.store"
+local system = require("clbuild.core").system
+
+local project = {}
+
+---@class clbuild.Verdict
+---@field program clbuild.Program? nil if it failed, or if there was nothing to link
+---@field failures clbuild.Error[]
+---@field warnings clbuild.Diagnostic[]
+
+---@param ctx clbuild.Context
+---@param line clbuild.CommandLine
+---@param file string
+---@return clbuild.Program program source, unless the file is a saved program
+function project.open(ctx, line, file)
+  if store.recognizes(file) then
+    return ctx:load(file)
+  end
+  local options = list.map(line.defines or {}, function(define)
+    return "-D" .. define
+  end)
+  local spec = {
+    name = file,
+    include = line.include,
+    std = line.std,
+    options = list.extend(options, line.options or {}),
+  }
+  if file:find "%.spv$" then
+    local bytes, reason = system.read(file, math.maxinteger)
+    spec.il = bytes or errors.raise("io", "cannot read %s: %s", file, reason)
+  else
+    spec.file = file
+  end
+  return ctx:program(spec)
+end
+
+---@param verdict clbuild.Verdict
+---@param step function
+---@param ... any
+---@return clbuild.Program? program nil for a fault in the code, which is noted
+local function attempt(verdict, step, ...)
+  local ok, result = pcall(step, ...)
+  if ok then
+    return result
+  elseif not cl.is_error(result) or result.kind ~= "compile" and result.kind ~= "link" then
+    error(result, 0)
+  end
+  table.insert(verdict.failures, result)
+  return nil
+end
+
+---Compiles every unit, even after one has failed, and then links as the line asks.
+---@param ctx clbuild.Context
+---@param line clbuild.CommandLine
+---@return clbuild.Verdict
+function project.build(ctx, line)
+  local is_whole = #line == 1 and not line.compile_only and not line.library
+  local progress <close> = new_progress(not line.json)
+  local verdict, parts = { failures = {}, warnings = {} }, {}
+  for i, file in ipairs(line) do
+    progress:show(i - 1, #line, file)
+    local part = project.open(ctx, line, file) ---@type clbuild.Program?
+    if part and part.kind == "source" then
+      part = attempt(verdict, is_whole and part.build or part.compile, part)
+    end
+    parts[#parts + 1] = part
+    list.extend(verdict.warnings, part and part.diagnostics or {})
+  end
+  if verdict.failures[1] then
+    return verdict
+  elseif line.compile_only or is_whole and (parts[1].kind == "executable" or line.as_saved) then
+    verdict.program = parts[1]
+  else
+    progress:show(#line, #line, "linking")
+    parts.name = line.output
+    verdict.program = attempt(verdict, line.library and ctx.library or ctx.link, ctx, parts)
+  end
+  return verdict
+end
+
+---@param verdict clbuild.Verdict
+---@return table
+function project.summary(verdict)
+  local diagnostics = {}
+  local failures = list.map(verdict.failures, function(err)
+    list.extend(diagnostics, err.diagnostics)
+    return {
+      kind = err.kind,
+      message = err.message,
+      code = err.code,
+      name = err.name,
+      symbols = err.symbols,
+      hints = err.hints,
+      log = err.log,
+    }
+  end)
+  return {
+    ok = not failures[1],
+    diagnostics = list.extend(diagnostics, verdict.warnings),
+    failures = failures,
+  }
+end
+
+---@param verdict clbuild.Verdict
+function project.report(verdict)
+  for _, err in ipairs(verdict.failures) do
+    local is_located = err.diagnostics[1] and err.diagnostics[1].severity == "error"
+    output.report(is_located and err.details or "clbuild: " .. (err.headline or err.message))
+    output.report(not is_located and err.details or "")
+  end
+  output.report(cl.format_diagnostics(verdict.warnings))
+end
+
+return project

@@ -1,0 +1,62 @@
+-- Tuning results on disk, a file for each search. docs/formats.md describes it. They are kept
+-- apart from the program cache, which is swept and which each release starts afresh.
+
+local cl = require "clbuild"
+local core = require "clbuild.core"
+local list = require "clbuild.list"
+local serial = require "clbuild.text.serial"
+local store = require "clbuild.store"
+
+local archive = {}
+
+---@type clbuild.Format
+local FORMAT = { tag = "TUNE", version = 1, what = "a tuning result", private_to_user = true }
+
+---@param subject table plain data that tells one search from another
+---@return string? file nil if there is nowhere to keep it
+function archive.file(subject)
+  local dir = cl.cache.dir()
+  local folder = dir and dir .. "/tuning"
+  return folder
+      and store.private_folder(folder)
+      and ("%s/%s.tuning"):format(folder, core.digest(serial.encode(subject)))
+    or nil
+end
+
+---@param results any
+---@return boolean
+local function has_winner(results)
+  local best = type(results) == "table" and results[1]
+  return type(best) == "table" and best.status == "ok" and type(best.config) == "table"
+end
+
+---A search that ran out of time stands only until one is given more.
+---@param file string
+---@param budget number
+---@return clbuild.TuningResults?
+function archive.recall(file, budget)
+  local ok, content = pcall(store.read, file, FORMAT)
+  if not ok or type(content) ~= "table" or not has_winner(content.results) then
+    return nil
+  end
+  local is_enough = content.complete == true or budget <= (tonumber(content.budget) or 0)
+  return is_enough
+      and list.merge(content.results, { complete = content.complete, remembered = true })
+    or nil
+end
+
+---Results that cannot be written cost another search, and no error.
+---@param file string
+---@param results clbuild.TuningResults
+---@param budget number
+function archive.keep(file, results, budget)
+  local tries = table.move(results, 1, #results, 1, {})
+  pcall(
+    store.write,
+    file,
+    FORMAT,
+    { results = tries, complete = results.complete, budget = budget }
+  )
+end
+
+return archive
