@@ -11,8 +11,9 @@ extern const char *const range_key_names[];
 typedef struct State {
     /* Interned, so that a launch tells a range's keys apart by address. */
     const char *range_keys[RANGE_KEY_COUNT];
-    size_t device_bytes; /* held by live buffers, images and host arrays */
-    size_t collect_at;   /* the level of device_bytes that asks for a full collection */
+    const void *buffer_metatable; /* likewise, to tell a buffer */
+    size_t device_bytes;          /* held by live buffers, images and host arrays */
+    size_t collect_at;            /* the level of device_bytes that asks for a full collection */
 } State;
 
 void state_open(lua_State *L);

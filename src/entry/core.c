@@ -157,6 +157,9 @@ EXPORTED int luaopen_clbuild_core(lua_State *L) {
         luaL_setfuncs(L, function_lists[i], 0);
     push_classes(L);
     lua_setfield(L, -2, "classes");
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &buffer_class);
+    state_get(L)->buffer_metatable = lua_topointer(L, -1);
+    lua_pop(L, 1);
     lua_newtable(L);
     luaL_setfuncs(L, system_functions, 0);
     lua_setfield(L, -2, "system");

@@ -66,6 +66,7 @@ EXPORTED cl_command_queue clbuild_to_queue(lua_State *L, int index) {
 
 EXPORTED cl_mem clbuild_to_buffer(lua_State *L, int index, size_t *bytes) {
     Buffer *buffer = to_object(L, index, &buffer_class);
+    buffer->array.memory->is_reusable = false; /* the host may retain it */
     if (bytes)
         *bytes = array_bytes(&buffer->array);
     return buffer_handle(L, buffer, "buffer");

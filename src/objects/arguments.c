@@ -74,17 +74,21 @@ static bool takes_type(lua_State *L, const Argument *argument, const Type *given
     return parameter->any_type || type_same(parameter->type, given);
 }
 
-static void set(lua_State *L, const Argument *argument, size_t size, const void *value) {
+static _Noreturn void fail_refused(lua_State *L, Argument argument, cl_int code) {
+    fail_code(L, code, "clSetKernelArg", "%s: the driver refused %s",
+              name_of(argument.kernel, argument.parameter).text, describe(L, argument.index).text);
+}
+
+static inline void set(lua_State *L, const Argument *argument, size_t size, const void *value) {
     Parameter *parameter = argument->parameter;
-    parameter->is_set = parameter->holds_bits = false;
+    cl_int code = clSetKernelArg(argument->kernel->handle, argument->position, size, value);
+    parameter->is_set = code == CL_SUCCESS;
+    parameter->holds_bits = false;
     parameter->held = NULL;
     parameter->memory = NULL;
     parameter->local_bytes = 0;
-    cl_int code = clSetKernelArg(argument->kernel->handle, argument->position, size, value);
     if (code != CL_SUCCESS)
-        fail_code(L, code, "clSetKernelArg", "%s: the driver refused %s",
-                  name_of(argument->kernel, parameter).text, describe(L, argument->index).text);
-    parameter->is_set = true;
+        fail_refused(L, *argument, code);
 }
 
 static void check_kind(lua_State *L, const Argument *argument, ParameterKind kind) {
@@ -206,29 +210,66 @@ static void set_plain(lua_State *L, const Argument *argument) {
     set(L, argument, type->size, bytes);
 }
 
-/* The common cases come first: the same object as last time, and a number for a scalar. */
-static inline void set_argument(lua_State *L, Kernel *kernel, cl_uint position, int index) {
-    Parameter *parameter = &kernel->parameters[position];
-    if (parameter->held && lua_touserdata(L, index) == parameter->held)
-        return;
-
-    Argument argument = {kernel, parameter, position, index};
-    const Type *type = parameter->type;
-    uint64_t bits = 0;
-    if (parameter->kind == PARAMETER_VALUE && type && type->lanes == 1 &&
-        encode_scalar(L, index, type->scalar, &bits)) {
-        if (parameter->holds_bits && parameter->bits == bits)
-            return;
-        set(L, &argument, type->size, &bits);
-        parameter->holds_bits = true;
-        parameter->bits = bits;
-        return;
-    }
-    Object *object = object_any(L, index);
+static void set_any(lua_State *L, Argument argument) {
+    Object *object = object_any(L, argument.index);
     if (object)
         set_object(L, &argument, object);
     else
         set_plain(L, &argument);
+}
+
+/* Whether set_buffer would have nothing to do but pass on the handle. */
+static inline bool is_ordinary(const Buffer *buffer, const Argument *argument) {
+    const Array *array = &buffer->array;
+    return array->member.object.alive && array->type == argument->parameter->type &&
+           array->member.context == argument->kernel->member.context && array->count > 0 &&
+           buffer->offset == 0 && array->memory->access != CL_MEM_WRITE_ONLY &&
+           !array->memory->shared;
+}
+
+static inline bool set_ordinary_buffer(lua_State *L, const Argument *argument, Buffer *buffer) {
+    if (!buffer || !lua_getmetatable(L, argument->index))
+        return false;
+    const State *state = argument->kernel->member.context->state;
+    if (lua_topointer(L, -1) != state->buffer_metatable || !is_ordinary(buffer, argument)) {
+        lua_pop(L, 1);
+        return false;
+    }
+    set(L, argument, sizeof(cl_mem), &buffer->array.memory->handle);
+    lua_copy(L, argument->index, -1);
+    anchor(L, argument, ANCHOR_ARGUMENT);
+    argument->parameter->held = &buffer->array.member.object;
+    argument->parameter->memory = buffer->array.memory;
+    return true;
+}
+
+static inline bool set_scalar(lua_State *L, const Argument *argument) {
+    Parameter *parameter = argument->parameter;
+    const Type *type = parameter->type;
+    uint64_t bits = 0;
+    if (!type || type->lanes != 1 || !encode_scalar(L, argument->index, type->scalar, &bits))
+        return false;
+    if (!parameter->holds_bits || parameter->bits != bits)
+        set(L, argument, type->size, &bits);
+    parameter->holds_bits = true;
+    parameter->bits = bits;
+    return true;
+}
+
+/* The common cases are short cuts; set_any takes all the others, and explains any refusal. */
+static inline void set_argument(lua_State *L, Kernel *kernel, cl_uint position, int index) {
+    Parameter *parameter = &kernel->parameters[position];
+    Argument argument = {kernel, parameter, position, index};
+    bool is_done;
+    if (parameter->kind == PARAMETER_VALUE) {
+        is_done = set_scalar(L, &argument);
+    } else {
+        void *given = lua_touserdata(L, index);
+        is_done = (given && given == parameter->held) || (parameter->kind == PARAMETER_POINTER &&
+                                                          set_ordinary_buffer(L, &argument, given));
+    }
+    if (!is_done)
+        set_any(L, argument);
 }
 
 static void forget_arguments(lua_State *L, Kernel *kernel) {

@@ -87,7 +87,11 @@ static int new_buffer(lua_State *L) {
 
     Array *array = array_push(L, 1, &buffer_class, sizeof(Buffer), 2);
     array->count = request.contents.count;
-    array_adopt_new(L, array, context_of(L, 1, &context_class))->access = access;
+    Context *context = context_of(L, 1, &context_class);
+    Memory *memory = array_adopt_new(L, array, context);
+    memory->access = access;
+    memory->is_reusable = lua_type(L, 3) == LUA_TNUMBER && !request.zero && !request.shared &&
+                          access == CL_MEM_READ_WRITE && !context->default_queue->gates;
     memory_allocate(L, array, allocate, &request);
     return 1;
 }

@@ -39,7 +39,8 @@ static void read_waits(lua_State *L, Command *command) {
             queue_flush(queue);
 }
 
-/* Lua has no event for a fill, so other queues are kept behind it here. */
+/* Lua has no event for a fill, so other queues are kept behind it here. That has to happen
+ * before the default queue gets a gate, after which it cannot be waited for. */
 static void wait_for_implicit_work(lua_State *L, Context *context) {
     const Queue *queue = context->default_queue;
     if (queue->gates)
@@ -54,7 +55,7 @@ void command_open(lua_State *L, Command *command, Context *context, Queue *queue
     command->gates = queue->inherited;
     if (command->wait)
         read_waits(L, command);
-    if (queue != context->default_queue && context->has_implicit_work)
+    if (context->has_implicit_work && (queue != context->default_queue || command->gates))
         wait_for_implicit_work(L, context);
     if (command->event || command->watched || command->wait_count || command->gates ||
         context->trace)

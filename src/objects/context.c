@@ -3,6 +3,7 @@
 #include "base/scratch.h"
 #include "objects/memory.h"
 #include "objects/queue.h"
+#include "objects/spares.h"
 #include "objects/task.h"
 #include "objects/trace.h"
 
@@ -49,6 +50,7 @@ static void context_destroy(Context *context) {
     while (context->queues)
         queue_destroy(context, context->queues);
     shared_memory_sweep(context);
+    spares_free(context);
     for (size_t i = 0; i < COUNT_OF(context->samplers); i++)
         if (context->samplers[i])
             clReleaseSampler(context->samplers[i]);
@@ -147,6 +149,11 @@ static int context_finish(lua_State *L) {
     return 0;
 }
 
+static int context_trim(lua_State *L) {
+    spares_free(context_of(L, 1, &context_class));
+    return 0;
+}
+
 static int get_devices(lua_State *L) {
     cl_uint count = context_of(L, 1, &context_class)->device_count;
     cl_device_id *ids = scratch_push(L, count * sizeof(cl_device_id));
@@ -176,7 +183,7 @@ static int get_queue(lua_State *L) {
 
 const Class context_class = {
     .name = "context",
-    .methods = (const luaL_Reg[]){{"finish", context_finish}, {0}},
+    .methods = (const luaL_Reg[]){{"finish", context_finish}, {"trim", context_trim}, {0}},
     .fields =
         (const luaL_Reg[]){
             {"device", get_device}, {"devices", get_devices}, {"queue", get_queue}, {0}},

@@ -18,6 +18,11 @@ typedef uint64_t Gates;
 /* Pending user events beyond this many share the last gate. */
 enum { GATE_COUNT = 64 };
 
+typedef struct Spare {
+    cl_mem handle;
+    size_t bytes;
+} Spare;
+
 typedef struct Context {
     size_t references;
     cl_context handle;
@@ -42,6 +47,8 @@ typedef struct Context {
     Memory *shared_memory; /* every SVM allocation, linked */
     unsigned shared_memory_version;
     size_t bytes_freed; /* since the default queue last ran dry for that reason */
+    Spare spares[4];
+    size_t spare_count;
 
     /* One for each setting, kept to the end: a launch holds no reference to its sampler. */
     cl_sampler samplers[5 * 2 * 2];

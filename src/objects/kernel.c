@@ -48,13 +48,19 @@ static void query(lua_State *L, const Kernel *kernel, cl_device_id id, cl_uint w
                "clGetKernelWorkGroupInfo");
 }
 
-static void measure_fit(lua_State *L, Kernel *kernel, cl_device_id id) {
+static void measure_fit(lua_State *L, Kernel *kernel, cl_device_id id, bool is_understated) {
     const Context *context = kernel->member.context;
     Fit *fit = &kernel->fits[context_device(L, context, id) - context->devices];
     query(L, kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof fit->max_group, &fit->max_group);
     query(L, kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof fit->required_group,
           fit->required_group);
     query(L, kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof fit->local_bytes, &fit->local_bytes);
+    fit->most_items = fit->max_group;
+    if (is_understated)
+        check_call(L,
+                   clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof fit->most_items,
+                                   &fit->most_items, NULL),
+                   "clGetDeviceInfo");
     fit->is_built = true;
 }
 
@@ -75,6 +81,7 @@ static int new_kernel(lua_State *L) {
     kernel->name = text_field(L, 2, "name");
     snprintf(kernel->label.text, sizeof kernel->label.text, "%s", kernel->name);
     kernel->is_splittable = option_flag(L, 2, "splittable", false);
+    bool is_understated = option_flag(L, 2, "group_limit_is_understated", false);
     kernel->parameter_count = (cl_uint)count;
     kernel->fits = (Fit *)&kernel->parameters[count];
     for (int i = 0; i < count; i++) {
@@ -90,7 +97,7 @@ static int new_kernel(lua_State *L) {
         fail_code(L, code, "clCreateKernel", "cannot make kernel '%s'", kernel->name);
     member_adopt(&kernel->member, program->member.context);
     for (cl_uint i = 0; i < device_count; i++)
-        measure_fit(L, kernel, ids[i]);
+        measure_fit(L, kernel, ids[i], is_understated);
     return 1;
 }
 

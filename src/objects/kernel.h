@@ -32,6 +32,7 @@ typedef struct Parameter {
 typedef struct Fit {
     bool is_built;
     size_t max_group, required_group[3];
+    size_t most_items; /* in a group that is let through: max_group, unless that is understated */
     cl_ulong local_bytes; /* that the kernel declares itself */
 } Fit;
 

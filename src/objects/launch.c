@@ -22,8 +22,9 @@ const Fit *launch_fit(lua_State *L, const Kernel *kernel, const Device *device) 
     return fit;
 }
 
-static void check_local_memory(lua_State *L, const Kernel *kernel, const Device *device,
-                               cl_ulong declared, size_t given) {
+static inline void check_local_memory(lua_State *L, const Kernel *kernel, const Device *device,
+                                      size_t given) {
+    cl_ulong declared = kernel->fits[device - kernel->member.context->devices].local_bytes;
     if (declared + given > device->local_bytes)
         fail_code(L, CL_OUT_OF_RESOURCES, "clEnqueueNDRangeKernel",
                   "%s needs %llu bytes of local memory (%zu in arguments, %llu declared), but %s "
@@ -54,13 +55,17 @@ static void announce_shared_memory(lua_State *L, Kernel *kernel) {
 
 /* Some drivers tell of a failed launch only through its event. Such a failure comes from the
  * kernel's code and shows at once, so launches 1, 2, 4, 8, ... get one, anew after any failure. */
+static bool is_due_to_be_watched(const Kernel *kernel) {
+    return kernel->failures_seen != kernel->member.context->failure_count ||
+           (kernel->launches & (kernel->launches + 1)) == 0;
+}
+
 static bool takes_its_turn_to_be_watched(Kernel *kernel) {
-    if (kernel->failures_seen != kernel->member.context->failure_count) {
-        kernel->failures_seen = kernel->member.context->failure_count;
-        kernel->launches = 0;
-    }
-    size_t earlier = kernel->launches++;
-    return (earlier & kernel->launches) == 0;
+    bool is_due = is_due_to_be_watched(kernel);
+    unsigned failures = kernel->member.context->failure_count;
+    kernel->launches = kernel->failures_seen == failures ? kernel->launches + 1 : 1;
+    kernel->failures_seen = failures;
+    return is_due;
 }
 
 static bool is_worth_splitting(const Kernel *kernel, const Range *range, const Fit *fit) {
@@ -106,8 +111,7 @@ static cl_int try_launch(lua_State *L, Kernel *kernel, Event *event) {
     Queue *queue = range.queue;
     const Fit *fit = launch_fit(L, kernel, queue->device);
     range_check(L, &range, kernel, fit);
-    check_local_memory(L, kernel, queue->device, fit->local_bytes,
-                       arguments_check(L, kernel, queue));
+    check_local_memory(L, kernel, queue->device, arguments_check(L, kernel, queue));
     if (kernel->uses_shared_memory &&
         kernel->shared_memory_version != context->shared_memory_version)
         announce_shared_memory(L, kernel);
@@ -124,33 +128,65 @@ static cl_int try_launch(lua_State *L, Kernel *kernel, Event *event) {
     return code;
 }
 
-static void launch(lua_State *L, bool wants_event) {
+/* Whether try_launch would come down to one call, with no event: a plain count of work items on
+ * the default queue, with nothing to wait for, watch, trace or split. */
+static bool is_ordinary(const Kernel *kernel, lua_Integer items) {
+    const Context *context = kernel->member.context;
+    const Queue *queue = context->default_queue;
+    const Fit *fit = &kernel->fits[queue->device - context->devices];
+    return items > 0 && items <= INT32_MAX &&
+           (items < SMALLEST_SPLIT || items % SPLIT_GROUP == 0) && fit->is_built &&
+           !fit->required_group[0] && !kernel->uses_shared_memory && !queue->inherited &&
+           !context->trace && !is_due_to_be_watched(kernel);
+}
+
+static cl_int launch_ordinary(lua_State *L, Kernel *kernel, size_t items) {
+    Queue *queue = kernel->member.context->default_queue;
+    check_local_memory(L, kernel, queue->device, arguments_check(L, kernel, queue));
+    kernel->launches++;
+    queue->last_kernel = kernel->label;
+    return clEnqueueNDRangeKernel(queue->handle, kernel->handle, 1, NULL, &items, NULL, 0, NULL,
+                                  NULL);
+}
+
+static _Noreturn void fail_launch(lua_State *L, const Kernel *kernel, cl_int code) {
+    bool may_be_group = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES;
+    fail_code(L, code, "clEnqueueNDRangeKernel", "cannot launch kernel '%s'%s", kernel->name,
+              may_be_group
+                  ? "\nhint: kernel:limits().max_group_size is a group size that is sure to fit"
+                  : "");
+}
+
+static int launch(lua_State *L, bool wants_event) {
     Kernel *kernel = object_live(L, 1, &kernel_class, NULL);
-    if (lua_gettop(L) < RANGE_INDEX || lua_type(L, RANGE_INDEX) == LUA_TUSERDATA)
+    int range_type = lua_type(L, RANGE_INDEX), top = lua_gettop(L);
+    if (range_type == LUA_TNONE || range_type == LUA_TUSERDATA)
         fail(
             L, "argument",
             "the range comes first, then the arguments of %s: expected a number or a table, got %s",
             kernel->name, describe(L, RANGE_INDEX).text);
-    arguments_set(L, kernel, FIRST_ARGUMENT, lua_gettop(L) - RANGE_INDEX);
-    Event *event = wants_event ? event_push(L, 1) : NULL;
-    int top = lua_gettop(L);
+    arguments_set(L, kernel, FIRST_ARGUMENT, top - RANGE_INDEX);
+    object_use(L, &kernel->member.object, NULL);
 
-    cl_int code = try_launch(L, kernel, event);
+    lua_Integer items = range_type == LUA_TNUMBER ? lua_tointeger(L, RANGE_INDEX) : 0;
+    Event *event = wants_event ? event_push(L, 1) : NULL;
+    cl_int code = !event && is_ordinary(kernel, items) ? launch_ordinary(L, kernel, (size_t)items)
+                                                       : try_launch(L, kernel, event);
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
-        collect_garbage(L, kernel->member.context->state);
+        reclaim_memory(L, kernel->member.context);
         code = try_launch(L, kernel, event);
     }
     if (code != CL_SUCCESS)
-        fail_code(L, code, "clEnqueueNDRangeKernel", "cannot launch kernel '%s'", kernel->name);
-    lua_settop(L, top);
+        fail_launch(L, kernel, code);
+    if (event)
+        lua_settop(L, top + 1);
+    return event != NULL;
 }
 
 int kernel_run(lua_State *L) {
-    launch(L, false);
-    return 0;
+    return launch(L, false);
 }
 
 int kernel_enqueue(lua_State *L) {
-    launch(L, true);
-    return 1;
+    return launch(L, true);
 }

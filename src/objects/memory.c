@@ -1,5 +1,6 @@
 #include "objects/memory.h"
 
+#include "objects/spares.h"
 #include "objects/task.h"
 
 /* Device memory is invisible to Lua's collector, and the generational one ignores step hints. So
@@ -104,22 +105,34 @@ static void release_handle(Context *context, Memory *memory) {
 void memory_drop(Context *context, Memory *memory) {
     if (--memory->references > 0)
         return;
-    release_handle(context, memory);
     context->state->device_bytes -= memory->bytes;
-    context->bytes_freed += memory->bytes;
+    if (!memory->is_reusable || memory->left_default_queue ||
+        !spares_offer(context, memory->handle, memory->bytes)) {
+        release_handle(context, memory);
+        context->bytes_freed += memory->bytes;
+    }
     if (!memory->shared)
         free(memory);
 }
 
-bool is_out_of_memory(cl_int code) {
+static bool is_out_of_memory(cl_int code) {
     return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||
            code == CL_OUT_OF_HOST_MEMORY;
 }
 
-void collect_garbage(lua_State *L, State *state) {
+/* A full collection, unless the collector is stopped. */
+static void collect_garbage(lua_State *L, State *state) {
     if (lua_gc(L, LUA_GCISRUNNING) == 1)
         lua_gc(L, LUA_GCCOLLECT);
     state->collect_at = 2 * state->device_bytes;
+}
+
+void reclaim_memory(lua_State *L, Context *context) {
+    context->references++; /* its last object may be among the garbage, or be released by some */
+    collect_garbage(L, context->state);
+    spares_free(context);
+    context_drain(context);
+    context_drop(context);
 }
 
 void memory_check_limit(lua_State *L, const Context *context, const Array *array) {
@@ -142,6 +155,19 @@ static void let_driver_free(Context *context) {
     context->bytes_freed = 0;
 }
 
+static Outcome allocate_anew(lua_State *L, Array *array, Allocator *allocate, const void *request) {
+    Context *context = array->member.context;
+    spares_make_way(context, array_bytes(array));
+    if (context->bytes_freed >= LEAST_COLLECTION_BYTES / 2)
+        let_driver_free(context);
+    Outcome outcome = allocate(L, array, request);
+    if (!is_out_of_memory(outcome.code))
+        return outcome;
+    release_handle(context, array->memory);
+    reclaim_memory(L, context);
+    return allocate(L, array, request);
+}
+
 void memory_allocate(lua_State *L, Array *array, Allocator *allocate, const void *request) {
     Context *context = array->member.context;
     State *state = context->state;
@@ -153,16 +179,11 @@ void memory_allocate(lua_State *L, Array *array, Allocator *allocate, const void
         collect_garbage(L, state);
         state->collect_at += 2 * bytes;
     }
-    if (context->bytes_freed >= LEAST_COLLECTION_BYTES / 2)
-        let_driver_free(context);
-
-    Outcome outcome = allocate(L, array, request);
-    if (is_out_of_memory(outcome.code)) {
-        release_handle(context, array->memory);
-        collect_garbage(L, state);
-        context_drain(context);
-        outcome = allocate(L, array, request);
-    }
+    Memory *memory = array->memory;
+    memory->handle = memory->is_reusable ? spares_take(context, bytes) : NULL;
+    context->has_implicit_work |= memory->handle != NULL; /* its last owner's */
+    Outcome outcome =
+        memory->handle ? (Outcome){CL_SUCCESS, NULL} : allocate_anew(L, array, allocate, request);
     if (outcome.code != CL_SUCCESS) {
         size_t in_use = state->device_bytes;
         object_release(&array->member.object);
@@ -171,7 +192,7 @@ void memory_allocate(lua_State *L, Array *array, Allocator *allocate, const void
                   article(array->member.object.class->name), array->member.object.class->name,
                   in_use);
     }
-    array->memory->bytes = bytes;
+    memory->bytes = bytes;
     state->device_bytes += bytes;
 }
 

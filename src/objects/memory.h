@@ -16,6 +16,7 @@ struct Memory {
     size_t transfers; /* pending ones that use `mapped` */
     unsigned mappings, write_mappings;
 
+    bool is_reusable;        /* it may become a spare */
     bool left_default_queue; /* another queue has used it */
     void *shared;            /* its address, if it is shared virtual memory */
     Memory *next_shared;
@@ -62,10 +63,8 @@ typedef Outcome Allocator(lua_State *L, Array *array, const void *request);
  * enough device memory has piled up, and collects and tries again if the device is full. */
 void memory_allocate(lua_State *L, Array *array, Allocator *allocate, const void *request);
 
-bool is_out_of_memory(cl_int code);
-
-/* A full collection, unless the collector is stopped. It can release any object. */
-void collect_garbage(lua_State *L, State *state);
+/* Frees all that can be freed, for a device that is full. It can release any object. */
+void reclaim_memory(lua_State *L, Context *context);
 
 /* Raises if the host has it mapped in a way that rules this use out. */
 void memory_check_unmapped(lua_State *L, const Memory *memory, bool writes, const char *what);

@@ -69,10 +69,10 @@ static void check_group(lua_State *L, const Range *range, const Kernel *kernel, 
     const Device *device = range->queue->device;
     const size_t *group = range->group;
     double items = (double)group[0] * (double)group[1] * (double)group[2];
-    if (items > (double)fit->max_group)
+    if (items > (double)fit->most_items)
         fail_code(L, CL_INVALID_WORK_GROUP_SIZE, "clEnqueueNDRangeKernel",
                   "a group of %s has %.0f work items, but %s allows at most %zu on %s",
-                  extent(group, range->dimensions).text, items, kernel->name, fit->max_group,
+                  extent(group, range->dimensions).text, items, kernel->name, fit->most_items,
                   device->name.text);
     for (cl_uint axis = 0; axis < 3; axis++) {
         cl_uint shown = axis < range->dimensions ? range->dimensions : 3;

@@ -1,6 +1,8 @@
 -- sum, min, max, argmin and argmax.
 
 local Expression = require "clbuild.algorithm.expression"
+local Workspace = require "clbuild.algorithm.workspace"
+local core = require "clbuild.core"
 local elements = require "clbuild.algorithm.elements"
 local list = require "clbuild.list"
 
@@ -35,67 +37,66 @@ end
 
 ---@param name string
 ---@param expression clbuild.Expression
----@param defines table for monoid.cl
----@param identity number
----@return any
-local function reduce(name, expression, defines, identity)
-  local workspace = expression.workspace
-  local kernels = workspace:kernels(
-    ("%s\0%s\0%s"):format(name, defines.VALUE, expression.key),
-    function()
-      return expression:into {
-        file = "reduce.cl",
-        items = workspace.wide and 16 or 65536,
-        defines = defines,
+---@param scalar clbuild.Scalar
+---@param value string
+---@return clbuild.Plan
+local function plan(name, expression, scalar, value)
+  local workspace, defines, identity = expression.workspace, nil, 0
+  if name ~= "sum" then
+    local is_min, wants_position = name:find "min", name:find "arg"
+    identity, defines =
+      is_min and scalar.most or scalar.least, {
+        RESULT = wants_position and "long" or value,
+        BEATS = is_min and "<" or ">",
+        IS_FLOAT = scalar.is_float and 1 or 0,
+        WANTS_POSITION = wants_position and 1 or 0,
       }
-    end
-  )
-  local groups = workspace.tiles(expression.count, kernels.tile)
-  groups = workspace.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
-  local parts, result =
-    workspace:scratch("totals", LARGEST_TOTAL, groups),
-    workspace:scratch("result", defines.RESULT, 1)
-  workspace:run(
-    kernels.reduce_parts,
-    groups,
-    parts,
-    identity,
-    expression.count,
-    table.unpack(expression.arguments)
-  )
-  workspace:run(kernels.reduce_rest, 1, result, parts, identity, groups)
-  return result[1]
-end
-
----@param source clbuild.Buffer | string
----@param inputs table?
----@param options table?
----@return number
-function M.sum(source, inputs, options)
-  local expression, scalar, value = read(source, inputs, options)
-  if not scalar.is_float then
-    return reduce("sum", expression, { VALUE = value, ADD = "ulong", RESULT = "ulong" }, 0)
-  elseif expression.workspace.has_doubles then
-    return reduce("sum", expression, { VALUE = value, ADD = "double", RESULT = "double" }, 0)
+  elseif scalar.is_float and not workspace.has_doubles then
+    defines = { ADD_COMPENSATED = true, RESULT = "float2" }
+  else
+    local total = scalar.is_float and "double" or "ulong"
+    defines = { ADD = total, RESULT = total }
   end
-  local sum =
-    reduce("sum", expression, { VALUE = value, ADD_COMPENSATED = true, RESULT = "float2" }, 0)
-  return sum[1] + sum[2]
+  defines.VALUE = value
+  local items = workspace.wide and 16 or 65536
+  return expression:into { file = "reduce.cl", items = items, defines = defines, identity = identity }
 end
 
-for _, name in ipairs { "min", "max", "argmin", "argmax" } do
-  local is_min, wants_position = name:find "min" ~= nil, name:find "arg" ~= nil
+---@param name string
+---@param workspace clbuild.Workspace
+---@param kernels table
+---@param count integer
+---@param ... clbuild.Argument
+---@return number?
+local function run(name, workspace, kernels, count, ...)
+  local groups, identity = workspace.tiles(count, kernels.tile), kernels.plan.identity
+  groups = workspace.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
+  local parts = workspace:scratch("totals", LARGEST_TOTAL, groups)
+  workspace:run(kernels.reduce_parts, groups, parts, identity, count, ...)
+  local result = workspace:scratch("result", kernels.plan.defines.RESULT, 1)
+  workspace:run(kernels.reduce_rest, 1, result, parts, identity, groups)
+  local total = result[1] --[[@as any]]
+  return type(total) == "table" and total[1] + total[2]
+    or (count > 0 or name == "sum") and total
+    or nil
+end
+
+for _, name in ipairs { "sum", "min", "max", "argmin", "argmax" } do
   M[name] = function(source, inputs, options)
+    -- A GPU sums a buffer in the time it takes to read a few expressions, so a buffer needs none.
+    if core.class_of(source) == "buffer" and inputs == nil and options == nil then
+      local workspace = Workspace.of(source.context)
+      local kernels = workspace:kernels(("%s of %s"):format(name, source.type), function()
+        return plan(name, read(source))
+      end)
+      return run(name, workspace, kernels, #source, workspace:aligned(source))
+    end
     local expression, scalar, value = read(source, inputs, options)
-    local defines = {
-      VALUE = value,
-      RESULT = wants_position and "long" or value,
-      BEATS = is_min and "<" or ">",
-      IS_FLOAT = scalar.is_float and 1 or 0,
-      WANTS_POSITION = wants_position and 1 or 0,
-    }
-    local result = reduce(name, expression, defines, is_min and scalar.most or scalar.least)
-    return expression.count > 0 and result or nil
+    local workspace = expression.workspace
+    local kernels = workspace:kernels(("%s\0%s\0%s"):format(name, value, expression.key), function()
+      return plan(name, expression, scalar, value)
+    end)
+    return run(name, workspace, kernels, expression.count, table.unpack(expression.arguments))
   end
 end
 

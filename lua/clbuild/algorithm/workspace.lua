@@ -61,6 +61,7 @@ end
 ---@field headers table<string, string>?
 ---@field prologue string? source to go first
 ---@field link clbuild.Program[]?
+---@field identity number? of a reduction
 
 ---@param plan clbuild.Plan
 ---@return clbuild.Program
@@ -93,13 +94,13 @@ end
 
 ---@param key string that tells the plan from every other
 ---@param make_plan fun(): clbuild.Plan called only the first time
----@return table<string, any> kernels by name, with `tile`, the elements that a group takes
+---@return table<string, any> kernels by name, with `plan`, and `tile`, the elements that a group takes
 function Workspace:kernels(key, make_plan)
   if not self.programs[key] then
     local plan = make_plan()
     local program <close> = self:build(plan)
-    -- The libraries stay alive for as long as their addresses are part of a key.
-    local kernels = { tile = plan.items * self.group, libraries = plan.link }
+    -- The plan keeps its libraries alive for as long as their addresses are part of a key.
+    local kernels = { tile = plan.items * self.group, plan = plan }
     for _, name in ipairs(program.kernels) do
       kernels[name] = program:kernel(name)
     end
@@ -155,6 +156,7 @@ function Workspace:trim()
   for _, name in ipairs(list.keys(self.scratches)) do
     self:discard(name)
   end
+  self.ctx:trim()
 end
 
 ---A kernel can take only an aligned slice; any other is worked on in a copy.

@@ -4,6 +4,7 @@ local check = require "clbuild.check"
 local core = require "clbuild.core"
 local errors = require "clbuild.errors"
 local list = require "clbuild.list"
+local quirks = require "clbuild.build.quirks"
 local recipes = require "clbuild.build.recipe"
 local scan = require "clbuild.text.scan"
 local signature = require "clbuild.build.signature"
@@ -130,6 +131,7 @@ function kernels.new(program, name)
     signature = signature.text(name, slots),
     built_for = list.spoken(list.pluck(record.devices, "name")),
     splittable = kernels.is_splittable(record),
+    group_limit_is_understated = quirks.of(record.devices).group_limit_is_understated,
     program = twin,
     resolve = function(position, argument)
       return typedefs.resolve(twin, name, slots[position], argument)

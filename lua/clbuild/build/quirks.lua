@@ -10,6 +10,7 @@ local list = require "clbuild.list"
 ---@field duplicates_are_fatal boolean?
 ---@field accepts_undefined_functions boolean?
 ---@field extern_variables_are_fatal boolean?
+---@field group_limit_is_understated boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field environment string[]? variables that change what the compiler produces
 ---@field no_device_advice string?
@@ -36,6 +37,8 @@ local DRIVERS = {
     platform = "^NVIDIA",
     -- clLinkProgram segfaults on an object that calls printf. One source built whole is fine.
     unlinkable_symbols = { ["llvm.nvvm.internal.printf.cl"] = "printf" },
+    -- Every kernel reports groups of at most 256, and most run with the device's 1024.
+    group_limit_is_understated = true,
   },
   {
     platform = "^Oclgrind",
