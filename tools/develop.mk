@@ -1,0 +1,103 @@
+# The targets for working on clbuild. The Makefile includes this.
+
+.PHONY: setup setup-all demo test test-drivers test-lua55 test-asan test-tsan test-rock fuzz \
+	lint format typecheck bench bench-scaling chart rock
+
+TOOLS := $(shell . tools/paths.sh && echo "$$TOOLS")
+STYLUA := $(shell . tools/paths.sh && echo "$$STYLUA")
+
+# busted is pure Lua but for two helpers, so any 5.4 or later can run Debian's copy.
+BUSTED ?= $(shell command -v busted)
+IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;$${LUA_PATH:-;}" \
+	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
+
+setup: ## install what the module and its tests need
+	@tools/setup
+
+setup-all: ## also the other drivers, Lua 5.5 and the linters
+	@tools/setup all
+
+demo: module ## run vectorAdd and the library example
+	@$(IN_TREE) $(LUA) examples/vector_add.lua
+	@$(IN_TREE) $(LUA) examples/library_linking.lua
+
+# What the specs need built.
+HELPERS = $(BUILD)/shim.so $(BUILD)/example_host $(BUILD)/test_host
+
+$(BUILD)/shim.so: spec/support/shim.c
+	$(COMPILE) $(LIBFLAG) -o $@ $< -Wl,--no-as-needed $(SYSTEM_LIBS)
+
+$(BUILD)/example_host: examples/embedding/host.c $(ARCHIVE)
+	$(COMPILE) -o $@ $^ $(LUA_LIBS) $(SYSTEM_LIBS)
+
+$(BUILD)/test_host: spec/support/host.c $(ARCHIVE)
+	$(COMPILE) -o $@ $^ $(LUA_LIBS) $(SYSTEM_LIBS)
+
+SUITE = CLBUILD_BUILD="$(BUILD)" $(IN_TREE) tools/run-specs
+
+test: module $(HELPERS) ## run the specs; SPECS=spec/cache_spec.lua runs some, DRIVER=intel picks one
+	@$(SUITE) "$(DRIVER)" $(TEST_ENV) $(LUA) $(BUSTED) $(SPECS)
+
+test-drivers: module $(HELPERS) ## run the specs on each installed driver
+	@$(SUITE) "$$(tools/on-driver)" $(LUA) $(BUSTED) $(SPECS)
+
+LUA55 = $(TOOLS)/lua55
+test-lua55: ## run the specs on Lua 5.5
+	@LUA_PATH="/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;" $(MAKE) --no-print-directory test \
+		BUILD=$(BUILD)/lua55 LUA_VERSION=5.5 LUA=$(LUA55)/bin/lua LUA_CFLAGS=-I$(LUA55)/include \
+		LUA_LIBS="-L$(LUA55)/lib -Wl,-rpath,$(LUA55)/lib -llua"
+
+test-asan: ## run the specs under AddressSanitizer and UBSan
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
+		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all" \
+		TEST_ENV="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=fast_unwind_on_malloc=1 \
+			LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/spec/support/leaks.supp"
+
+test-tsan: ## run several Lua states on threads under ThreadSanitizer
+	@$(MAKE) --no-print-directory $(BUILD)/tsan/test_host BUILD=$(BUILD)/tsan CFLAGS="-O1 -g -fsanitize=thread"
+	TSAN_OPTIONS=suppressions=spec/support/races.supp setarch -R $(BUILD)/tsan/test_host threads
+
+test-rock: rock ## install from the source rock and from git, and run what they installed
+	@tools/try-rock $(LUA_VERSION) $(BUILD)/clbuild-$(VERSION)-1.src.rock
+
+FUZZ_ROUNDS ?= 200000
+fuzz: ## fuzz the parsers for longer; FUZZ_SEED repeats a run
+	@FUZZ_SEED=$${FUZZ_SEED:-$$(date +%s)} FUZZ_ROUNDS=$(FUZZ_ROUNDS) \
+		$(MAKE) --no-print-directory test SPECS=spec/fuzz_spec.lua
+
+C_FILES = $(SOURCES) $(wildcard spec/*/*.c bench/*/*.c examples/*/*.c)
+FORMATTED_C = $(C_FILES) $(wildcard src/*/*.h include/*.h)
+FORMATTED_LUA = lua spec examples bench tools bin/clbuild
+
+lint: ## run the linters, with warnings as errors
+	luacheck --quiet .
+	$(STYLUA) --check $(FORMATTED_LUA)
+	clang-format --dry-run --Werror $(FORMATTED_C)
+	$(CC) $(DIALECT) $(WARNINGS) -Werror -fsyntax-only $(C_FILES)
+	printf '%s\n' $(C_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(DIALECT) $(WARNINGS)
+
+format: ## format the C and the Lua
+	$(STYLUA) $(FORMATTED_LUA)
+	clang-format -i $(FORMATTED_C)
+
+typecheck: ## check the Lua source against its annotations
+	$(TOOLS)/luals/bin/lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals
+
+$(BUILD)/plain: bench/peers/plain.c
+	$(COMPILE) -o $@ $< $(LUA_LIBS) $(SYSTEM_LIBS)
+
+bench: module $(BUILD)/plain ## time clbuild beside its peers; CASES="launch sort" times some
+	@$(IN_TREE) $(LUA) bench/run.lua $(BUILD)/plain $(CASES)
+
+bench-scaling: module ## measure how time and memory grow with the input
+	@$(IN_TREE) $(LUA) bench/scaling.lua
+
+chart: ## draw the chart from the tables in docs/performance.md
+	$(LUA) bench/chart.lua docs/performance.md > docs/performance.svg
+
+SHIPPED = LICENSE Makefile README.md bin docs examples include lua rockspec src tools
+
+rock: ## make the source rock
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/clbuild-$(VERSION).tar.gz --owner=0 --group=0 --transform 's,^,clbuild-$(VERSION)/,' $(SHIPPED)
+	cd $(BUILD) && luarocks --lua-version $(LUA_VERSION) pack $(CURDIR)/rockspec/clbuild-$(VERSION)-1.rockspec

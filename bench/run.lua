@@ -1,0 +1,196 @@
+-- bench/run.lua PLAIN [CASE...]
+-- Times clbuild beside its peers on one device, and prints a table. PLAIN is peers/plain.c, built.
+
+local cl = require "clbuild"
+
+local ROUNDS, MOST_STARTS = tonumber(os.getenv "BENCH_ROUNDS") or 3, 12
+local IS_NOISY = { launch = true, basic = true, start = true }
+local device = cl.context().device
+local elements = device.type == "cpu" and 1 << 24 or 1 << 26
+
+local function quote(word)
+  return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+end
+
+local function succeeds(command)
+  return os.execute(command .. " >/dev/null 2>&1")
+end
+
+local lua, python = quote(arg[-1]), quote(os.getenv "PYTHON" or "/usr/bin/python3")
+local peers = {}
+for _, peer in ipairs {
+  { name = "clbuild", command = lua .. " bench/peers/clbuild.lua", probe = "true" },
+  { name = "C", command = quote(arg[1]), probe = "true" },
+  {
+    name = "MoonCL",
+    command = lua .. " bench/peers/mooncl.lua",
+    probe = lua .. " -l mooncl -e ''",
+  },
+  {
+    name = "PyOpenCL",
+    command = python .. " bench/peers/arrays.py",
+    probe = python .. " -c 'import pyopencl'",
+  },
+  {
+    name = "CuPy",
+    command = python .. " bench/peers/arrays.py --cupy",
+    probe = device.name:find "NVIDIA" and python .. " -c 'import cupy'" or "false",
+  },
+} do
+  peers[#peers + 1] = succeeds(peer.probe) and peer or nil
+end
+
+-- `against` is the peer and the metric that the ratio is taken to.
+-- stylua: ignore
+local ROWS = {
+  { case = "launch", metric = "launch", label = "Launch, 4 arguments", against = { "C" } },
+  { case = "basic", metric = "launch", label = "Launch on PoCL's `basic`", against = { "C" } },
+  { case = "tables", metric = "table_to", label = "Table to buffer, 2^20", against = { "C" } },
+  { case = "tables", metric = "table_from", label = "Buffer to table, 2^20", against = { "C" } },
+  { case = "pinned", metric = "upload", label = "Host array up, 256 MiB", against = { "C" } },
+  { case = "pinned", metric = "download", label = "Host array down, 256 MiB", against = { "C" } },
+  { case = "add", metric = "add", label = "vectorAdd", against = { "C" } },
+  { case = "add", metric = "add_prime", label = "vectorAdd, prime size", against = { "C", "add", "add" } },
+  { case = "start", metric = "start", label = "First build", against = { "C" } },
+  { case = "start", metric = "start_cached", label = "Start from the cache", against = { "C", "start", "start" } },
+  { case = "map", metric = "map", label = "map, into `out`", against = { "C", "add", "add" } },
+  { case = "map", metric = "map_new", label = "map", against = { "C", "add", "add" } },
+  { case = "sums", metric = "sum", label = "sum", against = { "C", "add", "add" } },
+  { case = "sums", metric = "scan", label = "scan", against = { "PyOpenCL" } },
+  { case = "sort", metric = "sort", label = "sort", against = { "PyOpenCL" } },
+}
+
+local folder = io.popen("mktemp -d"):read "l"
+dofile "bench/workload.lua"(folder)
+
+---@type table<string, number[]> by peer, case and metric
+local samples = {}
+
+local function samples_of(peer, case, metric)
+  local key = table.concat({ peer, case, metric }, " ")
+  samples[key] = samples[key] or {}
+  table.sort(samples[key])
+  return samples[key]
+end
+
+---@return string output
+local function run(peer, case, cache)
+  local is_basic = case == "basic"
+  local command = ("%s CLBUILD_CACHE_DIR=%s %s %s %s %d %s"):format(
+    is_basic and "POCL_DEVICES=basic" or "",
+    quote(folder .. "/" .. cache),
+    peer.command,
+    is_basic and "launch" or case,
+    quote(is_basic and "basic" or device.name),
+    elements,
+    quote(folder)
+  )
+  local pipe = assert(io.popen(command))
+  local output = pipe:read "a"
+  assert(pipe:close(), command .. " failed")
+  return output
+end
+
+local function record(peer, case, output)
+  for metric, numbers in output:gmatch "(%S+)([^\n]*)" do
+    for number in numbers:gmatch "%S+" do
+      table.insert(samples_of(peer.name, case, metric), tonumber(number))
+    end
+  end
+end
+
+---@return integer run the first that clbuild's cache served, with default settings
+local function warm_the_caches()
+  for _, peer in ipairs(peers) do
+    run(peer, "start", "unused")
+  end
+  for count = 1, MOST_STARTS do
+    if run(peers[1], "start", "warm"):find "start_cached" then
+      return count
+    end
+  end
+  error "the cache never served the program"
+end
+
+local wanted, done, served_on = table.concat(arg, " ", 2), {}, nil
+for _, row in ipairs(ROWS) do
+  local case = row.case
+  local applies = case ~= "basic" or device.platform.version:find "PoCL"
+  if applies and not done[case] and (wanted == "" or wanted:find(case, 1, true)) then
+    done[case] = true
+    io.stderr:write(case, "\n")
+    served_on = case == "start" and warm_the_caches() or served_on
+    -- The peers take turns, so that a drift in the machine's speed falls on all alike.
+    for round = 1, ROUNDS * (IS_NOISY[case] and 3 or 1) do
+      for _, peer in ipairs(peers) do
+        record(peer, case, run(peer, case, case == "start" and "empty" .. round or "warm"))
+      end
+      record(peers[1], case, case == "start" and run(peers[1], case, "warm") or "")
+    end
+  end
+end
+os.execute("rm -r " .. quote(folder))
+
+local function quantile(sorted, fraction)
+  return sorted[1 + math.floor(fraction * (#sorted - 1) + 0.5)]
+end
+
+local function three_digits(number)
+  return ("%%.%df"):format(number < 10 and 2 or number < 100 and 1 or 0):format(number)
+end
+
+local function cell(peer, row)
+  local times = samples_of(peer.name, row.case, row.metric)
+  local median, peak = quantile(times, 0.5), quantile(samples_of(peer.name, row.case, "peak"), 0.5)
+  if not median then
+    return ""
+  end
+  local time = median < 1e-3 and three_digits(1e6 * median) .. " µs"
+    or three_digits(1e3 * median) .. " ms"
+  local spread = 50 * (quantile(times, 0.75) - quantile(times, 0.25)) / median
+  return ("%s ±%.0f%% (%d)"):format(time, spread, peak >> 10)
+end
+
+local function ratio(row)
+  local peer, case, metric = table.unpack(row.against)
+  local ours = quantile(samples_of("clbuild", row.case, row.metric), 0.5)
+  local theirs = quantile(samples_of(peer, case or row.case, metric or row.metric), 0.5)
+  local name = peer .. (case == "add" and "'s vectorAdd" or "")
+  return not theirs and ""
+    or ours < theirs / 2 and ("%s × faster than %s"):format(three_digits(theirs / ours), name)
+    or ("%.2f × %s"):format(ours / theirs, name)
+end
+
+local function print_row(label, each, last)
+  local cells = { label }
+  for i, peer in ipairs(peers) do
+    cells[i + 1] = each(peer)
+  end
+  print(("| %s | %s |"):format(table.concat(cells, " | "), last))
+end
+
+print(
+  ("%s, %s %s, 2^%d elements"):format(
+    device.name,
+    device.platform.name,
+    device.driver_version,
+    math.floor(math.log(elements, 2))
+  )
+)
+print "Median, half the interquartile range, and the process's peak MiB of host memory.\n"
+print_row("", function(peer)
+  return peer.name
+end, "clbuild's time")
+print_row("---", function()
+  return "---"
+end, "---")
+for _, row in ipairs(ROWS) do
+  if done[row.case] then
+    print_row(row.label, function(peer)
+      return cell(peer, row)
+    end, ratio(row))
+  end
+end
+if served_on then
+  print(("\nWith default settings the cache first served run %d."):format(served_on))
+end
