@@ -1,12 +1,11 @@
 # The targets for working on clbuild. The Makefile includes this.
 
-.PHONY: setup setup-all demo test test-drivers test-lua55 test-asan test-tsan test-rock fuzz \
+.PHONY: setup setup-all demo test test-drivers test-lua55 test-asan test-tsan test-faults test-rock fuzz \
 	lint format typecheck bench bench-scaling chart rock
 
 TOOLS := $(shell . tools/paths.sh && echo "$$TOOLS")
 STYLUA := $(shell . tools/paths.sh && echo "$$STYLUA")
 
-# busted is pure Lua but for two helpers, so any 5.4 or later can run Debian's copy.
 BUSTED ?= $(shell command -v busted)
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
@@ -33,7 +32,7 @@ $(BUILD)/example_host: examples/embedding/host.c $(ARCHIVE)
 $(BUILD)/test_host: spec/support/host.c $(ARCHIVE)
 	$(COMPILE) -o $@ $^ $(LUA_LIBS) $(SYSTEM_LIBS)
 
-SUITE = CLBUILD_BUILD="$(BUILD)" $(IN_TREE) tools/run-specs
+SUITE = CLBUILD_BUILD="$(BUILD)" CLBUILD_LUA="$$(command -v $(LUA))" $(IN_TREE) tools/run-specs
 
 test: module $(HELPERS) ## run the specs; SPECS=spec/cache_spec.lua runs some, DRIVER=intel picks one
 	@$(SUITE) "$(DRIVER)" $(TEST_ENV) $(LUA) $(BUSTED) $(SPECS)
@@ -45,7 +44,7 @@ LUA55 = $(TOOLS)/lua55
 test-lua55: ## run the specs on Lua 5.5
 	@LUA_PATH="/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;" $(MAKE) --no-print-directory test \
 		BUILD=$(BUILD)/lua55 LUA_VERSION=5.5 LUA=$(LUA55)/bin/lua LUA_CFLAGS=-I$(LUA55)/include \
-		LUA_LIBS="-L$(LUA55)/lib -Wl,-rpath,$(LUA55)/lib -llua"
+		BUSTED=spec/support/runner.lua LUA_LIBS="-L$(LUA55)/lib -Wl,-rpath,$(LUA55)/lib -llua"
 
 test-asan: ## run the specs under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
@@ -56,6 +55,9 @@ test-asan: ## run the specs under AddressSanitizer and UBSan
 test-tsan: ## run several Lua states on threads under ThreadSanitizer
 	@$(MAKE) --no-print-directory $(BUILD)/tsan/test_host BUILD=$(BUILD)/tsan CFLAGS="-O1 -g -fsanitize=thread"
 	TSAN_OPTIONS=suppressions=spec/support/races.supp setarch -R $(BUILD)/tsan/test_host threads
+
+test-faults: ## fail every call and allocation of the examples in turn, where test takes a sample
+	@FAULT_POINTS=1000000 $(MAKE) --no-print-directory test SPECS=spec/faults_spec.lua
 
 test-rock: rock ## install from the source rock and from git, and run what they installed
 	@tools/try-rock $(LUA_VERSION) $(BUILD)/clbuild-$(VERSION)-1.src.rock

@@ -1,0 +1,176 @@
+local cl, t = require "clbuild", require "spec.support"
+local ctx = t.ctx
+
+describe("a buffer", function()
+  it("is made from a count, a list, bytes or a host array", function()
+    assert.same({ 0, 0, 0 }, ctx:buffer("int", 3):read())
+    assert.same({ 1.5, -2 }, ctx:buffer("float", { 1.5, -2 }):read())
+    assert.same({ 1, 2 }, ctx:buffer("ushort", string.pack("I2I2", 1, 2)):read())
+    assert.same({ 4, 5 }, ctx:buffer("unsigned int", ctx:host("uint", { 4, 5 })):read())
+  end)
+
+  it("tells its length, type and size", function()
+    local buffer = ctx:buffer("float3", 5)
+    assert.same({ 5, "float3", 80, "rw" }, { #buffer, buffer.type, buffer.bytes, buffer.access })
+  end)
+
+  it("reads and writes by position, from 1 and with both ends", function()
+    local buffer = ctx:buffer("int", { 1, 2, 3, 4, 5 })
+    assert.same({ 2, 3 }, buffer:read(2, 3))
+    assert.same({ 4, 5 }, buffer:read(-2))
+    assert.equal(string.pack("i4", 5), buffer:read_bytes(5))
+    buffer:write({ 7, 8 }, 2):fill(9, 4, 4):copy_from(ctx:buffer("int", { 6 }), 5)[1] = 0
+    assert.same({ 0, 7, 8, 9, 6 }, buffer:read())
+  end)
+
+  it("fills with elements of any size", function()
+    local Odd = cl.struct("Odd", { { "a", "uchar", 3 } })
+    assert.same({ a = { 1, 2, 3 } }, ctx:buffer(Odd, 11):fill({ a = { 1, 2, 3 } })[11])
+    assert.same({ 2, 2, 2 }, ctx:buffer("short3", 3):fill(2)[3])
+  end)
+
+  it("refuses positions out of bounds", function()
+    local buffer = ctx:buffer("int", 3)
+    t.fails("argument", { "2 to 4", "3 elements" }, buffer.read, buffer, 2, 4)
+    t.fails("argument", "out of bounds", buffer.read, buffer, 0)
+    t.fails("argument", "2 elements at position 3", buffer.write, buffer, { 1, 2 }, 3)
+    t.fails("argument", "position 4", function()
+      return buffer[4]
+    end)
+    t.fails("argument", "out of bounds", buffer.slice, buffer, 1, math.maxinteger)
+  end)
+
+  it("refuses values that do not fit, and then is unchanged", function()
+    local buffer = ctx:buffer("uchar", { 1, 2 })
+    t.fails("argument", { "[2]", "0 to 255", "got 300" }, buffer.write, buffer, { 5, 300 })
+    t.fails("argument", "got 1.5", buffer.write, buffer, { 1.5 })
+    t.fails("argument", 'the string "1"', buffer.write, buffer, { "1" })
+    t.fails("argument", "as a key", buffer.write, buffer, { x = 1 })
+    assert.same({ 1, 2 }, buffer:read())
+    t.fails("argument", "3 bytes", ctx.buffer, ctx, "int", "abc")
+    t.fails("argument", "did you mean 'float'", ctx.buffer, ctx, "flaot", 1)
+    t.fails("argument", "did you mean 'access'", ctx.buffer, ctx, "int", 1, { acess = "r" })
+    t.fails(
+      "argument",
+      "expected elements of uchar",
+      buffer.copy_from,
+      buffer,
+      ctx:buffer("int", 1)
+    )
+  end)
+
+  it("may be empty", function()
+    local empty = ctx:buffer("int", 0)
+    assert.same({}, empty:write({}):fill(1):copy_from(ctx:buffer("int", {})):read())
+    assert.equal("", empty:read_bytes())
+    assert.equal(0, #empty:map())
+    assert.equal("complete", ctx.queue:read(empty, ctx:host("int", 0)):wait().status)
+  end)
+
+  it("is refused beyond the device's limit, with the numbers", function()
+    local limit = ctx.device.max_mem_alloc_size
+    t.fails("limit", { tostring(limit + 1), tostring(limit) }, ctx.buffer, ctx, "uchar", limit + 1)
+    t.fails("limit", "more than any memory", ctx.buffer, ctx, "double16", math.maxinteger)
+  end)
+
+  it("is zero even where a released one has been", function()
+    ctx:buffer("int", 1 << 16, { zero = false }):fill(7):release()
+    assert.equal(("\0"):rep(4 << 16), ctx:buffer("int", 1 << 16):read_bytes())
+  end)
+end)
+
+describe("views", function()
+  it("share their buffer's memory, and outlive it", function()
+    local whole = ctx:buffer("uint", { 1, 2, 3, 4 })
+    local middle = whole:slice(2, 3)
+    middle:as("uchar"):fill(1, 5, 8)
+    assert.same({ 1, 2, 0x01010101, 4 }, whole:read())
+    assert.is_true(middle:overlaps(whole))
+    whole:release()
+    assert.same({ 0x01010101 }, middle:slice(2, 2):read())
+  end)
+
+  it("go to a kernel only if they are aligned", function()
+    local k, step = t.kernel(t.K(5)), ctx.device.mem_base_addr_align // 32
+    local whole = ctx:buffer("int", 2 * step)
+    k:run(1, whole:slice(step + 1, 2 * step))
+    assert.same({ 0, 5 }, whole:read(step, step + 1))
+    t.fails(
+      "argument",
+      { "byte 4", ("aligned to %d"):format(4 * step) },
+      k.run,
+      k,
+      1,
+      whole:slice(2, 3)
+    )
+  end)
+
+  it("refuse a copy onto themselves, and a type that does not divide them", function()
+    local whole = ctx:buffer("uchar", 6)
+    t.fails("argument", "overlap", whole.copy_from, whole, whole:slice(2, 4))
+    t.fails("argument", "6 bytes", whole.as, whole, "int")
+  end)
+end)
+
+describe("host arrays", function()
+  it("are indexed, written and filled like buffers", function()
+    local host = ctx:host("short", 4):fill(3):write({ 1, 2 }, 2)
+    host[1] = -4
+    assert.same({ -4, 1, 2, 3 }, host:read())
+    assert.equal(string.pack("i2", 3), host:read_bytes(4))
+    assert.same({ 6, 7 }, ctx:buffer("int", { 5, 6, 7 }):read_into(ctx:host("int", 2), 2):read())
+    t.fails("argument", "position 5", function()
+      host[5] = 1
+    end)
+  end)
+
+  it("come from map, which keeps kernels off the buffer until it closes", function()
+    local buffer, k = ctx:buffer("int", { 1, 2 }), t.kernel(t.K "o[1] * 2")
+    do
+      local mapped <close> = buffer:map "w"
+      mapped[2] = 21
+      t.fails("state", "is mapped", k.run, k, 1, buffer)
+    end
+    k:run(1, buffer)
+    local mapped <close> = buffer:map "r"
+    assert.same({ 42, 21 }, mapped:read())
+    t.fails("state", 'mapped with "r"', mapped.fill, mapped, 0)
+  end)
+end)
+
+describe("rectangles", function()
+  it("move a box between shapes", function()
+    local grid, queue = ctx:buffer("int", t.list(12, math.abs)), ctx.queue
+    local host, other = ctx:host("int", 4), ctx:buffer("int", 9)
+    queue:read(grid, host, { from = { 2, 2 }, from_shape = { 4, 3 }, region = { 2, 2 } }):wait()
+    assert.same({ 6, 7, 10, 11 }, host:read())
+    queue:write(other, host, { to = { 2, 1 }, to_shape = { 3, 3 }, region = { 2, 2 } })
+    queue:copy(
+      other,
+      grid,
+      { to = { 1, 1 }, to_shape = { 3, 3 }, from_shape = { 4, 3 }, region = { 1, 3 } }
+    )
+    assert.same({ 1, 6, 7, 5, 10, 11, 9, 0, 0 }, other:read())
+    t.fails(
+      "argument",
+      "reaches 5",
+      queue.read,
+      queue,
+      grid,
+      host,
+      { from = { 4, 1 }, from_shape = { 4, 3 }, region = { 2, 2 } }
+    )
+  end)
+end)
+
+describe("shared virtual memory", function()
+  it("lets a kernel follow a pointer, or says that the device has none", function()
+    if not ctx.device:supports "svm" then
+      return t.fails("device", "shared virtual memory", ctx.buffer, ctx, "int", 1, { svm = true })
+    end
+    local target = ctx:buffer("int", { 5, 6 }, { svm = true })
+    local links = ctx:buffer("ulong", { target:slice(2, 2).address }, { svm = true })
+    t.kernel("kernel void k(global ulong *links) { *(global int *)links[0] += 10; }"):run(1, links)
+    assert.same({ 5, 16 }, target:read())
+  end)
+end)

@@ -1,0 +1,44 @@
+local t = require "spec.support"
+
+local function host(case)
+  assert.equal("done\n", t.succeeds(("%s%s/test_host %s"):format(t.env(), t.build, case)))
+end
+
+describe("a host program", function()
+  it("shares a buffer with a script, and prints its build error", function()
+    local output =
+      t.succeeds(("%s%s/example_host examples/embedding/script.lua"):format(t.env(), t.build))
+    t.has(
+      output,
+      "the script failed: examples/embedding/script.lua:",
+      "typo.cl:1:",
+      "sqaure",
+      "the host reads 1 4 9 16"
+    )
+  end)
+
+  it("closes and reopens states that have no io, os or module files", function()
+    host "reopen"
+  end)
+
+  it("runs states on several threads", function()
+    host "threads"
+  end)
+
+  it("takes handles from a script and gives them to another", function()
+    host "handles"
+  end)
+
+  it("gets an error for a value of the wrong kind", function()
+    host "misuse"
+  end)
+
+  it("sees no names but clbuild's own", function()
+    for _, listing in ipairs { "-D " .. t.build .. "/clbuild/core.so", t.build .. "/libclbuild.a" } do
+      local names = t.has(t.succeeds("nm -g --defined-only " .. listing), "luaopen_clbuild_core")
+      for name in names:gmatch "%x+ %a (%S+)" do
+        assert.is_truthy(name:find "clbuild" or name:find "^_", name)
+      end
+    end
+  end)
+end)

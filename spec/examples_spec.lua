@@ -1,0 +1,148 @@
+local examples, t = require "spec.support.examples", require "spec.support"
+
+local function run(name)
+  return examples.load(name)()
+end
+
+local function assert_product(a, b, c)
+  local n = math.floor(math.sqrt(#a))
+  a, b, c = a:read(), b:read(), c:read()
+  for at = 0, n * n - 1 do
+    local sum = 0
+    for k = 0, n - 1 do
+      sum = sum + a[at // n * n + k + 1] * b[k * n + at % n + 1]
+    end
+    assert(math.abs(sum - c[at + 1]) < 1e-3, at)
+  end
+end
+
+local function mandelbrot(size)
+  local ONE = 1 << 24
+  return string.char(table.unpack(t.list(size * size, function(i)
+    local cx, cy =
+      3 * ONE * ((i - 1) % size) // size - 2 * ONE,
+      3 * ONE * ((i - 1) // size) // size - 3 * ONE // 2
+    local x, y, steps = 0, 0, 0
+    while steps < 255 and x * x + y * y <= 4 * ONE * ONE do
+      x, y, steps = (x * x - y * y) // ONE + cx, 2 * x * y // ONE + cy, steps + 1
+    end
+    return steps
+  end)))
+end
+
+describe("the example", function()
+  it("list is whole", function()
+    for name in t.succeeds("ls examples"):gmatch "(%S+)%.lua" do
+      assert.is_truthy(examples.arguments[name] or name == "picture", name)
+    end
+  end)
+
+  it("vector_add adds", function()
+    t.has(run "vector_add", "11.0 22.0 33.0")
+  end)
+
+  it("compile_then_link links", function()
+    t.has(run "compile_then_link", "link it first", "0 1 4 9 16 25")
+  end)
+
+  it("build_error explains", function()
+    t.has(
+      run "build_error",
+      "compile error in blur.cl, line 2",
+      "lerp is duplicate in main.cl, noise.cl"
+    )
+  end)
+
+  it("library_linking paints both sky and cloud", function()
+    run "library_linking"
+    local pixels = t.read(examples.folder .. "/clouds.ppm"):match "^P6\n16 16\n255\n(.*)"
+    assert.equal(16 * 16 * 3, #t.has(pixels, "\50\110\200"))
+    assert.is_true(math.max(pixels:gsub("(.)..", "%1"):byte(1, -1)) > 150)
+  end)
+
+  it("matrix_product multiplies", function()
+    assert_product(select(2, run "matrix_product"))
+  end)
+
+  it("tune_matrix_product finds a tile", function()
+    local printed, a, b, c, results = run "tune_matrix_product"
+    assert_product(a, b, c)
+    assert.equal("ok", t.has(printed, "best: TILE") and results[1].status)
+  end)
+
+  it("image_blur averages", function()
+    run "image_blur"
+    local sharp, blurred = examples.picture:sub(-36), t.read(examples.folder .. "/out.ppm"):sub(-36)
+    for at = 0, 35 do
+      local sum = 0
+      for near = 0, 8 do
+        local x, y = at // 3 % 4 + near % 3 - 1, at // 12 + near // 3 - 1
+        sum = sum
+          + sharp:byte(
+            12 * math.max(0, math.min(y, 2)) + 3 * math.max(0, math.min(x, 3)) + at % 3 + 1
+          )
+      end
+      assert.near(sum / 9, blurred:byte(at + 1), 1)
+    end
+  end)
+
+  it("nbody follows Newton", function()
+    local _, before, physics, after = run "nbody"
+    for i, body in ipairs(before) do
+      for axis = 1, 2 do
+        local velocity = body.velocity[axis]
+        for _, other in ipairs(before) do
+          local towards = t.list(2, function(k)
+            return other.position[k] - body.position[k]
+          end)
+          velocity = velocity
+            + physics.dt
+              * other.mass
+              * towards[axis]
+              / (towards[1] ^ 2 + towards[2] ^ 2 + physics.softening) ^ 1.5
+        end
+        assert.near(velocity, after[i].velocity[axis], 1e-5)
+        assert.near(body.position[axis] + velocity * physics.dt, after[i].position[axis], 1e-5)
+      end
+    end
+  end)
+
+  it("pipeline counts Collatz's steps", function()
+    local function steps(n)
+      return n == 1 and 0 or 1 + steps(n % 2 == 1 and 3 * n + 1 or n // 2)
+    end
+    assert.same(t.list(40, steps), select(2, run "pipeline"):read())
+  end)
+
+  it("all_devices draws the Mandelbrot set", function()
+    assert.equal(mandelbrot(15), (select(2, run "all_devices")))
+  end)
+
+  it("all_devices runs unchanged over two remote servers", function()
+    local remote = t.succeeds '. tools/paths.sh && printf %s "$TOOLS/pocl7"'
+    if not (t.on "pocl7" and io.open(remote .. "/bin/pocld")) then
+      pending "only PoCL 7 has a remote driver"
+    end
+    local script, port = {}, 20000 + require("clbuild.core").system.pid() % 2000 * 4
+    for server = 0, 1 do -- each takes two ports
+      script[#script + 1] = ('%s/bin/pocld -a 127.0.0.1 -p %d >/dev/null 2>&1 & servers="$servers $!"'):format(
+        remote,
+        port + 2 * server
+      )
+      script[#script + 1] = ("export POCL_REMOTE%d_PARAMETERS=127.0.0.1:%d/0"):format(
+        server,
+        port + 2 * server
+      )
+      script[#script + 1] = ("until grep -q ':%04X 0*:0000 0A' /proc/net/tcp; do sleep 0.1; done"):format(
+        port + 2 * server + 1
+      )
+    end
+    local file = t.folder() .. "/remote.ppm"
+    script[#script + 1] = ("trap 'kill $servers' EXIT; POCL_DEVICES='remote remote' %s examples/all_devices.lua %s 15"):format(
+      t.interpreter,
+      file
+    )
+    t.has(t.succeeds(table.concat(script, "\n")), "rows 1 to 7", "rows 8 to 15")
+    assert.equal(mandelbrot(15), (t.read(file):sub(-15 * 15 * 3):gsub("(.)..", "%1")))
+  end)
+end)

@@ -1,0 +1,154 @@
+local cl, t = require "clbuild", require "spec.support"
+local ctx = t.ctx
+
+local step = t.kernel "kernel void step_up(global int *o, int digit) { o[0] = 10 * o[0] + digit; }"
+
+describe("queues", function()
+  it("are ordered by wait lists", function()
+    local first, second = ctx:new_queue(), ctx:new_queue()
+    local buffer, host = ctx:buffer("int", 1), ctx:host("int", { 1 })
+    local ran = step:enqueue({ 1, queue = second, wait = { first:write(buffer, host) } }, buffer, 2)
+    cl.wait { first:read(buffer, host, { wait = { ran } }) }
+    assert.same({ 12, "complete", "step_up" }, { host[1], ran.status, ran.name })
+  end)
+
+  it("out of order are ordered by barriers and markers", function()
+    if not ctx.device:supports "out_of_order" then
+      return t.fails("device", "out-of-order", ctx.new_queue, ctx, { out_of_order = true })
+    end
+    local queue, buffer = ctx:new_queue { out_of_order = true }, ctx:buffer("int", 1)
+    for digit = 1, 3 do
+      step:run({ 1, queue = queue }, buffer, digit)
+      queue:barrier()
+    end
+    queue:marker():wait()
+    assert.same({ 123, true }, { buffer[1], queue.out_of_order })
+  end)
+
+  it("need no event between a buffer's own methods and another queue", function()
+    local buffer = ctx:buffer("int", 1):fill(4)
+    step:run({ 1, queue = ctx:new_queue() }, buffer, 2)
+    assert.equal(42, buffer[1])
+  end)
+
+  it("move parts of arrays", function()
+    local buffer, host = ctx:buffer("int", 4), ctx:host("int", { 1, 2, 3 })
+    ctx.queue:write(buffer, host, { to = 2, from = 2 })
+    ctx.queue:copy(buffer, buffer, { to = 4, from = 2, count = 1 })
+    assert.same({ 0, 2, 3, 2 }, buffer:read())
+    t.fails("argument", "out of bounds", ctx.queue.write, ctx.queue, buffer, host, { to = 3 })
+    t.fails("argument", "expected a host", ctx.queue.write, ctx.queue, buffer, { 1 })
+  end)
+
+  it("give durations only with profiling", function()
+    local buffer = ctx:buffer("int", 1)
+    assert.is_true(
+      step:enqueue({ 1, queue = ctx:new_queue { profiling = true } }, buffer, 1).duration >= 0
+    )
+    t.fails("state", "profiling = true", function()
+      return step:enqueue(1, buffer, 1).duration
+    end)
+  end)
+end)
+
+describe("a user event", function()
+  it("holds work back until it completes, while await yields", function()
+    local gate, buffer = ctx:user_event(), ctx:buffer("int", 1)
+    local ran = step:enqueue({ 1, wait = { gate } }, buffer, 7)
+    local waiter = coroutine.wrap(function()
+      return ran:await() and "done"
+    end)
+    assert.equal(ran, waiter())
+    assert.is_not.equal("complete", ran.status)
+    gate:complete()
+    while waiter() ~= "done" do
+      ctx.queue:flush()
+    end
+    assert.equal(7, buffer[1])
+    t.fails("state", "finished already", gate.complete, gate)
+  end)
+
+  it("turns a wait that could never end into an error", function()
+    local gate, buffer = ctx:user_event(), ctx:buffer("int", 1)
+    local ran = step:enqueue({ 1, wait = gate }, buffer, 7)
+    for _, wait in ipairs { { buffer.read, buffer }, { ran.wait, ran }, { ctx.finish, ctx } } do
+      t.fails("state", "would wait forever", table.unpack(wait))
+    end
+    t.has(buffer, "(busy)")
+    gate:complete()
+    assert.equal(7, buffer[1])
+  end)
+
+  it("that fails abandons the work behind it, and the context goes on", function()
+    local own = cl.context(ctx.device)
+    local gate, buffer = own:user_event(), own:buffer("int", 1)
+    local ran = t.kernel(t.K(1), own):enqueue({ 1, wait = gate, queue = own:new_queue() }, buffer)
+    gate:fail()
+    t.fails("device", { "kernel 'k'", "failed user event" }, ran.wait, ran)
+    assert.same({ "failed", "failed" }, { gate.status, ran.status })
+    assert.same({ 5 }, own:buffer("int", { 5 }):read())
+  end)
+
+  it("keeps memory alive under the transfer that it holds back", function()
+    local gate, buffer = ctx:user_event(), ctx:buffer("int", 1 << 16)
+    local host = ctx:host("int", #buffer):fill(3)
+    ctx.queue:write(buffer, host, { wait = gate }):release()
+    host:release()
+    collectgarbage()
+    ctx:host("int", #buffer):fill(4)
+    gate:complete()
+    assert.equal(3, buffer[#buffer])
+  end)
+end)
+
+describe("a launch that the driver marks as failed", function()
+  it("raises once, at the next read or wait, and names the kernel", function()
+    t.script [[
+      local k, out = t.kernel(t.K(1)), t.ctx:buffer("int", 1)
+      shim.mode "failing kernels"
+      k:run(1, out)
+      t.fails("device", "kernel 'k' failed", out.read, out)
+      k:run(1, out)
+      t.fails("device", "kernel 'k' failed", t.ctx.finish, t.ctx)
+      shim.mode()
+      assert(out[1] == 1)]]
+  end)
+end)
+
+describe("ctx:trace", function()
+  local json = require "dkjson"
+
+  it("writes builds, transfers and kernels as Chrome trace JSON", function()
+    local file, name = t.folder() .. "/trace.json", 'odd "name"\\\t\xE9'
+    assert.equal(
+      5,
+      ctx:trace(file, function()
+        return t.result { name = name, source = t.K(5), cache = false }
+      end)
+    )
+    local seen = {}
+    for _, event in ipairs(json.decode(t.read(file)).traceEvents) do
+      seen[event.name] = event.ph == "X" and event.ts >= 0 and event.dur >= 0 and event.cat
+    end
+    assert.same(
+      { "build", "kernel", "transfer" },
+      { seen['build odd "name"\\\té'], seen.k, seen.read }
+    )
+    assert.is_false(ctx.queue.profiling)
+  end)
+
+  it("writes what there is when the function raises", function()
+    local file = t.folder() .. "/trace.json"
+    assert.same(
+      { false, "stop" },
+      {
+        pcall(ctx.trace, ctx, file, function()
+          step:run(1, ctx:buffer("int", 1), 1)
+          error("stop", 0)
+        end),
+      }
+    )
+    t.has(t.read(file), '"step_up"')
+    t.fails("io", "cannot write", ctx.trace, ctx, file .. "/below", os.time)
+  end)
+end)

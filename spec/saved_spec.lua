@@ -1,0 +1,148 @@
+local cl, store, t = require "clbuild", require "clbuild.store", require "spec.support"
+local ctx, K = t.ctx, t.K
+
+local FORMAT = { tag = "PROG", version = 1, what = "a saved program" }
+
+local function saved(program, options)
+  local file = t.folder() .. "/program.clb"
+  program:save(file, options)
+  return file
+end
+
+local function as_from_another_device(file)
+  local content = store.read(file, FORMAT)
+  content.binaries = { { device = "an abacus", bytes = "beads" } }
+  store.write(file, FORMAT, content)
+  return file
+end
+
+describe("a saved program", function()
+  local function parts()
+    local folder = t.folder {
+      ["f.cl"] = '#include "v.h"\nint f(void) { return V; }',
+      ["v.h"] = "#define V 7 // secret",
+    }
+    local object, library =
+      ctx:compile("int f(void); " .. K "f()"), ctx:library { { file = folder .. "/f.cl" } }
+    os.remove(folder .. "/v.h")
+    return object, library
+  end
+
+  for name, treat in pairs {
+    ["with its sources"] = saved,
+    ["without its sources"] = function(program)
+      return saved(program, { sources = false })
+    end,
+    ["from another device"] = function(program)
+      return as_from_another_device(saved(program))
+    end,
+  } do
+    it("loads " .. name .. ", as an object, a library or an executable", function()
+      local object, library = parts()
+      object, library = ctx:load(treat(object)), ctx:load(treat(library))
+      local program = ctx:load(treat(ctx:link { object, library, cache = false }))
+      assert.same(
+        { "object", "library", "executable", 7 },
+        { object.kind, library.kind, program.kind, t.result(program) }
+      )
+    end)
+  end
+
+  it("without sources has none, still checks arguments, and cannot be rebuilt", function()
+    local file = saved(
+      ctx:build "typedef short T; kernel void k(global int *o, T x) { *o = x; } // secret",
+      { sources = false }
+    )
+    t.lacks(t.read(file), "secret")
+    local k = ctx:load(file):kernel "k"
+    t.fails("argument", "32767", k.run, k, 1, ctx:buffer("int", 1), 40000)
+    t.fails(
+      "device",
+      { file, "no sources", "an abacus" },
+      ctx.load,
+      ctx,
+      as_from_another_device(file)
+    )
+  end)
+
+  it("that is cut, changed or foreign never reaches the driver", function()
+    t.script(([[
+      local good, file = t.read %q, t.folder() .. "/bad.clb"
+      local ctx = t.ctx
+      shim.fail_calls(1, 1, -5, "clCreateProgramWithBinary")
+      for bytes, reason in pairs {
+        [""] = "not a saved program", ["os.exit(3)"] = "not a saved program", [string.dump(load "os.exit(3)")] = "not a saved program",
+        [good:sub(1, 30)] = "cut short", [good:sub(1, -2)] = "cut short", [good .. "x"] = "checksum",
+        [good:sub(1, -2) .. "?"] = "checksum", [good:sub(1, 12) .. "\2" .. good:sub(14)] = "format 2",
+      } do
+        t.fails("io", { file, reason }, ctx.load, ctx, t.write(file, bytes))
+      end
+      assert(select(3, shim.counts()) == 0)]]):format(saved(ctx:compile(K(1)))))
+  end)
+
+  it("leaves the old file when the new cannot be written", function()
+    t.script [[
+      local file = t.write(t.folder() .. "/old.clb", "old")
+      local program = t.ctx:compile(t.K(1))
+      shim.mode "full disk"
+      t.fails("io", { file, "No space left" }, program.save, program, file)
+      assert(t.read(file) == "old")]]
+  end)
+
+  it("has the checksum that the format documents", function()
+    local bytes = t.read(saved(ctx:compile(K(1))))
+    local payload = t.write(t.folder() .. "/payload", bytes:sub(89))
+    assert.equal(t.succeeds("b2sum -l 256 " .. payload):sub(1, 64), bytes:sub(25, 88))
+  end)
+
+  it("of format 1 opens", function()
+    local program = ctx:load "spec/fixtures/program-1.clb"
+    assert.equal(42, t.result(program))
+    assert.equal(
+      "ca1822cd5b7482fd2a9a8416683d170b9305697b5d485c4a8dc39d9c7f8bce20",
+      program.fingerprint
+    )
+  end)
+end)
+
+describe("SPIR-V", function()
+  local function module(source)
+    local file = t.write(t.folder() .. "/m.cl", source)
+    t.succeeds(
+      ("clang-15 -c -target spir64 -emit-llvm -cl-kernel-arg-info -O0 %s -o %s.bc && llvm-spirv-15 %s.bc -o %s.spv"):format(
+        file,
+        file,
+        file,
+        file
+      )
+    )
+    return t.read(file .. ".spv")
+  end
+
+  it("builds and links, or the device points to save", function()
+    if not ctx.device:supports "spirv" then
+      local least =
+        string.pack(("<I4"):rep(9), 0x07230203, 0x10000, 0, 1, 0, 3 << 16 | 14, 2, 2, 1 << 16 | 56)
+      return t.fails(
+        "device",
+        { "does not take SPIR-V", "program:save" },
+        ctx.build,
+        ctx,
+        { il = least }
+      )
+    end
+    local program = ctx:build { il = module "kernel void k(global int *o, int x) { *o = x; }" }
+    local out = ctx:buffer("int", 1)
+    ctx:load(saved(program)):kernel("k"):run(1, out, cl.value("int", 7))
+    assert.equal(7, out[1])
+    assert.equal(
+      8,
+      t.result(ctx:link { { il = module "int f(void) { return 8; }" }, "int f(void); " .. K "f()" })
+    )
+    t.fails("argument", "cut short", ctx.build, ctx, { il = module(K(1)):sub(1, -9) })
+  end)
+
+  it("that is something else is refused", function()
+    t.fails("argument", "magic number", ctx.build, ctx, { il = K(1) })
+  end)
+end)

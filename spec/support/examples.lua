@@ -1,0 +1,44 @@
+-- The examples, each with arguments that keep it small.
+
+local t = require "spec.support"
+
+local folder = t.folder()
+local examples = { folder = folder }
+
+examples.picture = "P6\n# a comment\n4 3\n255\n"
+  .. table.concat(t.list(36, function(i)
+    return string.char(i * 47 % 256)
+  end))
+
+examples.arguments = {
+  vector_add = {},
+  compile_then_link = {},
+  build_error = {},
+  library_linking = { folder .. "/clouds.ppm", "16" },
+  matrix_product = { "32" },
+  tune_matrix_product = { "64", "0" },
+  image_blur = { t.write(folder .. "/in.ppm", examples.picture), folder .. "/out.ppm", "1" },
+  nbody = { "9" },
+  pipeline = { "5", "8", folder .. "/pipeline.json" },
+  all_devices = { folder .. "/mandelbrot.ppm", "15" },
+}
+
+---@return function example that returns what it printed, then what it returned
+function examples.load(name)
+  local file, printed = ("examples/%s.lua"):format(name), nil
+  local env = setmetatable(
+    { arg = { [0] = file, table.unpack(examples.arguments[name]) } },
+    { __index = _G }
+  )
+  function env.print(value)
+    printed = printed .. tostring(value) .. "\n"
+  end
+  local chunk = assert(loadfile(file, "t", env))
+  return function()
+    printed = ""
+    local results = table.pack(chunk())
+    return printed, table.unpack(results, 1, results.n)
+  end
+end
+
+return examples

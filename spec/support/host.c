@@ -1,0 +1,165 @@
+/* A host program for the specs: `test_host CASE` returns 0 if all that the case claims holds. */
+#include <clbuild.h>
+
+#include <lauxlib.h>
+#include <lualib.h>
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REQUIRE(claim) ((claim) ? (void)0 : give_up(#claim))
+
+static void give_up(const char *reason) {
+    fprintf(stderr, "failed: %s\n", reason);
+    exit(1);
+}
+
+static void run(lua_State *L, const char *script, int arguments, int results) {
+    REQUIRE(luaL_loadstring(L, script) == LUA_OK);
+    lua_insert(L, -1 - arguments);
+    if (lua_pcall(L, arguments, results, 0) != LUA_OK)
+        give_up(luaL_tolstring(L, -1, NULL));
+}
+
+/* No io, os, debug or coroutine, and no module from disk. */
+static lua_State *new_sandbox(void) {
+    static const luaL_Reg libraries[] = {{"_G", luaopen_base},
+                                         {"package", luaopen_package},
+                                         {"string", luaopen_string},
+                                         {"table", luaopen_table},
+                                         {"math", luaopen_math},
+                                         {"utf8", luaopen_utf8},
+                                         {0}};
+    lua_State *L = luaL_newstate();
+    for (const luaL_Reg *library = libraries; library->name; library++)
+        luaL_requiref(L, library->name, library->func, 1);
+    lua_settop(L, 0);
+    run(L, "package.path, package.cpath = '', ''", 0, 0);
+    clbuild_preload(L);
+    return L;
+}
+
+static const char work[] =
+    "local cl, algorithm, n = require 'clbuild', require 'clbuild.algorithm', ...\n"
+    "assert(not rawget(cl, 'mark'), 'another state was here')\n"
+    "cl.mark = true\n"
+    "local ctx = cl.context()\n"
+    "assert(algorithm.sum(algorithm.range(ctx, 'int', 1, n)) == n * (n + 1) // 2)\n"
+    "assert(select(2, pcall(ctx.buffer, ctx, 'uchar', { 300 })).kind == 'argument')\n"
+    "ctx.queue:read(ctx:buffer('int', 1 << 18), ctx:host('int', 1 << 18))";
+
+static void *open_work_and_close(void *first) {
+    for (int round = 0; round < 3; round++) {
+        lua_State *L = new_sandbox();
+        lua_pushinteger(L, *(int *)first + round);
+        run(L, work, 1, 0);
+        lua_close(L);
+    }
+    return NULL;
+}
+
+static void case_reopen(void) {
+    open_work_and_close(&(int){100});
+}
+
+static void case_threads(void) {
+    pthread_t threads[4];
+    int sizes[4] = {100, 200, 300, 400};
+    for (int i = 0; i < 4; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, open_work_and_close, &sizes[i]) == 0);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static cl_uint references(cl_mem buffer) {
+    cl_uint count = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+static int first_element(cl_command_queue queue, cl_mem buffer) {
+    int value = 0;
+    REQUIRE(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL) ==
+            CL_SUCCESS);
+    return value;
+}
+
+/* Takes a script's handles, hands them to a second state, and outlives both. */
+static void case_handles(void) {
+    lua_State *L = new_sandbox();
+    run(L,
+        "local ctx = require('clbuild').context()\n"
+        "return ctx, ctx.device, ctx:buffer('int', 1 << 16, { zero = false }):fill(7)",
+        0, 3);
+    size_t bytes = 0;
+    cl_context context = clbuild_to_context(L, 1);
+    cl_mem buffer = clbuild_to_buffer(L, 3, &bytes);
+    cl_command_queue queue = clCreateCommandQueue(context, clbuild_to_device(L, 2), 0, NULL);
+    REQUIRE(bytes == 4 << 16 && first_element(clbuild_to_queue(L, 1), buffer) == 7);
+    clRetainContext(context);
+    clRetainMemObject(buffer);
+    run(L,
+        "local ctx, _, mine = ... mine:release() ctx:buffer('int', 1 << 16, { zero = false "
+        "}):fill(9)",
+        3, 0);
+    lua_close(L);
+    REQUIRE(first_element(queue, buffer) == 7);
+
+    L = new_sandbox();
+    clbuild_push_context(L, context, NULL);
+    clbuild_push_queue(L, 1, queue);
+    clbuild_push_buffer(L, 1, buffer, "int");
+    REQUIRE(clbuild_to_queue(L, 2) == queue && references(buffer) >= 2);
+    run(L, "local ctx, queue, buffer = ... queue:write(buffer, ctx:host('int', { #buffer }))", 3,
+        0);
+    lua_close(L);
+    REQUIRE(first_element(queue, buffer) == 1 << 16);
+    REQUIRE(clReleaseMemObject(buffer) == CL_SUCCESS &&
+            clReleaseCommandQueue(queue) == CL_SUCCESS && clReleaseContext(context) == CL_SUCCESS);
+}
+
+static int take_buffer(lua_State *L) {
+    clbuild_to_buffer(L, 1, NULL);
+    return 0;
+}
+
+static int push_null(lua_State *L) {
+    clbuild_push_context(L, NULL, NULL);
+    return 0;
+}
+
+static void case_misuse(void) {
+    lua_State *L = new_sandbox();
+    lua_pushcfunction(L, take_buffer);
+    lua_pushcfunction(L, push_null);
+    run(L,
+        "local take, push_null = ...\n"
+        "local function says(text, ...) assert(select(2, pcall(...)):find(text, 1, true)) end\n"
+        "says('the cl_context is NULL', push_null)\n"
+        "says('expected a buffer, got 5', take, 5)\n"
+        "local buffer = require('clbuild').context():buffer('int', 1)\n"
+        "buffer:release()\n"
+        "says('released', take, buffer)",
+        2, 0);
+    lua_close(L);
+}
+
+int main(int count, char **arguments) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"reopen", case_reopen},
+                 {"threads", case_threads},
+                 {"handles", case_handles},
+                 {"misuse", case_misuse}};
+    for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(cases[i].name, arguments[1]) == 0) {
+            cases[i].run();
+            puts("done");
+            return 0;
+        }
+    }
+    return 2;
+}

@@ -1,0 +1,187 @@
+-- What the specs share. Its checks raise plain errors, so that they work in a subprocess too.
+
+local cl = require "clbuild"
+local shim = require "shim"
+local system = require("clbuild.core").system
+
+local t = { root = system.realpath ".", build = system.realpath(os.getenv "CLBUILD_BUILD") }
+
+-- A sanitizer's or Oclgrind's library is for Lua, not for the shell and the tools that it runs.
+local preloaded = os.getenv "LD_PRELOAD" or ""
+shim.setenv("LD_PRELOAD", nil)
+
+t.interpreter = os.getenv "CLBUILD_LUA"
+
+local DRIVERS = {
+  ["PoCL 3"] = "pocl3",
+  ["PoCL"] = "pocl7",
+  Intel = "intel",
+  NVIDIA = "nvidia",
+  Oclgrind = "oclgrind",
+}
+
+-- The context opens at its first use.
+setmetatable(t, {
+  __index = function(_, key)
+    if key == "ctx" then
+      t.ctx = cl.context()
+      return t.ctx
+    end
+  end,
+})
+
+---@param ... string of pocl, pocl3, pocl7, intel, nvidia and oclgrind
+---@return boolean
+function t.on(...)
+  local platform = t.ctx.device.platform
+  local text = platform.name .. platform.version
+  local driver = DRIVERS[text:match "PoCL 3" or text:match "PoCL" or text:match "^%a+"] or "other"
+  for _, name in ipairs { ... } do
+    if driver:find(name, 1, true) then
+      return true
+    end
+  end
+  return false
+end
+
+function t.has(text, ...)
+  for _, part in ipairs { ... } do
+    if not tostring(text):find(part, 1, true) then
+      error(("expected %q in:\n%s"):format(part, text), 2)
+    end
+  end
+  return text
+end
+
+function t.lacks(text, part)
+  if tostring(text):find(part, 1, true) then
+    error(("expected no %q in:\n%s"):format(part, text), 2)
+  end
+end
+
+---@param kind string
+---@param parts string | string[] of the error's text
+---@return clbuild.Error
+function t.fails(kind, parts, action, ...)
+  local ok, err = pcall(action, ...)
+  if ok or not cl.is_error(err) or err.kind ~= kind then
+    error(
+      ("expected a %s error, got %s"):format(
+        kind,
+        ok and "success" or ("%s: %s"):format(err.kind, err)
+      ),
+      2
+    )
+  end
+  return t.has(err, table.unpack(type(parts) == "table" and parts or { parts }))
+end
+
+function t.K(expression)
+  return ("kernel void k(global int *o) { o[0] = %s; }"):format(expression)
+end
+
+---Runs the kernel `k` of a program or a spec on one element.
+function t.result(program, element)
+  program = type(program) == "userdata" and program or t.ctx:build(program)
+  local out = program.context:buffer(element or "int", 1)
+  program:kernel("k"):run(1, out)
+  return out[1]
+end
+
+function t.kernel(source, ctx)
+  local program = (ctx or t.ctx):build(source)
+  return program:kernel(program.kernels[1])
+end
+
+function t.list(count, item)
+  local items = {}
+  for i = 1, count do
+    items[i] = item(i)
+  end
+  return items
+end
+
+function t.quote(word)
+  return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+end
+
+function t.read(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read "a"
+end
+
+function t.write(path, bytes)
+  os.execute("mkdir -p " .. t.quote(path:match "^(.*)/"))
+  local file <close> = assert(io.open(path, "wb"))
+  assert(file:write(bytes))
+  return path
+end
+
+---@param files table<string, string>?
+---@return string path of a new folder
+function t.folder(files)
+  local pipe <close> = io.popen 'mktemp -d "$CLBUILD_SCRATCH/XXXXXX"'
+  local folder = pipe:read "l"
+  for name, bytes in pairs(files or {}) do
+    t.write(folder .. "/" .. name, bytes)
+  end
+  return folder
+end
+
+---@return string line of source that no driver has in its own cache
+function t.unique()
+  return ("typedef int unique_%s;\n"):format(t.folder():match "%w+$")
+end
+
+---A hang ends as status 124.
+---@return string output with standard error
+---@return integer status
+function t.run(command)
+  local pipe = io.popen(("timeout 1800 sh -c %s 2>&1 </dev/null"):format(t.quote(command)))
+  local output = pipe:read("a"):gsub("%d[^\n]* generated%.\r?\n", "")
+  return output, select(3, pipe:close())
+end
+
+---@return string output
+function t.succeeds(command)
+  local output, status = t.run(command)
+  return status == 0 and output
+    or error(("%s\nended with %d:\n%s"):format(command, status, output), 2)
+end
+
+---@param with_shim boolean?
+---@return string prefix for a command that uses OpenCL
+function t.env(with_shim)
+  local libraries = { preloaded }
+  if with_shim then -- after a sanitizer, which must come first, and before Oclgrind
+    table.insert(libraries, preloaded:find "asan" and 2 or 1, t.build .. "/shim.so")
+  end
+  return ("env LD_PRELOAD=%s "):format(t.quote(table.concat(libraries, " ")))
+end
+
+---@param text string a script, which gets `cl`, `t` and `shim`
+---@param variables string? as the shell writes them
+---@return string command that runs it behind the shim
+function t.command(text, variables)
+  local opening = 'local cl, t, shim = require "clbuild", require "spec.support", require "shim" '
+  local file = t.write(t.folder() .. "/script.lua", opening .. text)
+  return ("%s%s %s %s"):format(t.env(true), variables or "", t.interpreter, file)
+end
+
+---@return string output of a script that must end well
+function t.script(text, variables)
+  return t.succeeds(t.command(text, variables))
+end
+
+---Sets a variable until the result is closed.
+function t.setenv(name, value)
+  local before = os.getenv(name)
+  shim.setenv(name, value)
+  return setmetatable({}, {
+    __close = function()
+      shim.setenv(name, before)
+    end,
+  })
+end
+
+return t

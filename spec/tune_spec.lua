@@ -1,0 +1,99 @@
+local t, tune = require "spec.support", require "clbuild.tune"
+local ctx = t.ctx
+
+local SOURCE = [[
+#if V == 2
+#error two does not build
+#endif
+kernel void k(global int *o) { o[get_global_id(0)] += V == 3 ? 100 : 1; }]]
+
+local function search(overrides)
+  local out = ctx:buffer("int", { 5, 5 })
+  local options = {
+    context = ctx,
+    spec = SOURCE,
+    kernel = "k",
+    space = { V = { 3, 2, 1 }, group = { 2, 3 } },
+    range = 2,
+    args = { out },
+    check = function()
+      return out[1] == 6, "got " .. out[1]
+    end,
+  }
+  for key, value in pairs(overrides or {}) do
+    options[key] = value
+  end
+  local best, results = tune(options)
+  assert.same({ 5, 5 }, out:read())
+  return best, results
+end
+
+describe("the tuner", function()
+  it("returns the best that passes, and why each other failed", function()
+    local best, results = search { remember = false }
+    local outcomes = {}
+    for _, try in ipairs(results) do
+      outcomes[try.config.V .. " " .. try.config.group] = try.status .. ": " .. (try.reason or "")
+    end
+    assert.same({ { V = 1, group = 2 }, 6, true }, { best, #results, results.complete })
+    t.has(outcomes["2 2"], "build: ", "two does not build")
+    t.has(outcomes["1 3"], "launch: ", "does not divide")
+    assert.equal("check: got 105", outcomes["3 2"])
+  end)
+
+  it("puts the results in order of time", function()
+    local _, results = search { space = { V = { 1, 4, 5 } }, remember = false }
+    assert.is_true(
+      results[1].seconds <= results[2].seconds and results[2].seconds <= results[3].seconds
+    )
+  end)
+
+  it("remembers the best for a device and source", function()
+    local _ <close> = t.setenv("CLBUILD_CACHE_DIR", t.folder())
+    local function is_remembered(spec)
+      return select(2, search { spec = spec, space = { V = { 1, 4 } } }).remembered
+    end
+    assert.same(
+      { false, true, false },
+      { is_remembered(SOURCE), is_remembered(SOURCE), is_remembered(SOURCE .. " ") }
+    )
+  end)
+
+  it("reads results of format 1, under the name that the format documents", function()
+    local folder, device = t.folder(), ctx.device
+    local _ <close> = t.setenv("CLBUILD_CACHE_DIR", folder)
+    local subject = require("clbuild.text.serial").encode {
+      device = { device.platform.name, device.name, device.driver_version },
+      code = { ctx:program(SOURCE).fingerprint },
+      kernel = "k",
+      space = { V = { 1, 4 } },
+      range = { 2 },
+      bytes = { 8 },
+    }
+    t.write(
+      ("%s/tuning/%s.tuning"):format(folder, require("clbuild.core").digest(subject)),
+      t.read "spec/fixtures/tuning-1.tuning"
+    )
+    t.succeeds(("chmod 700 %s/tuning"):format(folder))
+    local best, results = search { space = { V = { 1, 4 } } }
+    assert.same({ { V = 4 }, true, 0.25 }, { best, results.remembered, results[1].seconds })
+  end)
+
+  it("stops when its time is up, once something works", function()
+    local _, results = search { space = { V = { 1, 4, 5 } }, budget = 0, remember = false }
+    assert.same({ 1, false }, { #results, results.complete })
+  end)
+
+  it("gives the reasons when nothing works", function()
+    assert.equal(
+      2,
+      #t.fails(
+        "state",
+        { "V=2: build failed", "V=3: check failed" },
+        search,
+        { space = { V = { 2, 3 } } }
+      ).results
+    )
+    t.fails("argument", "at least one value", search, { space = { V = {} } })
+  end)
+end)
