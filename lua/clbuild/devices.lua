@@ -129,9 +129,8 @@ function devices.supports(device, name)
     abilities[device] = has
   end
   check.text(name, "extension or feature")
-  return abilities[device][FEATURES[name] or name]
-    or abilities[device]["__opencl_c_" .. name]
-    or false
+  local has = abilities[device]
+  return has[FEATURES[name] or name] or not FEATURES[name] and has["__opencl_c_" .. name] or false
 end
 
 ---@param ctx clbuild.Context

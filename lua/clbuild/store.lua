@@ -53,7 +53,7 @@ function store.private_folder(folder)
     end
   end
   local status = system.stat(folder)
-  return status ~= nil and status.kind == "folder" and status.private
+  return status ~= nil and status.kind == "folder" and status.is_private
 end
 
 ---@param file string

@@ -105,7 +105,7 @@ static int stat_path(lua_State *L) {
     lua_pushnumber(L, (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec);
     lua_setfield(L, -2, "modified");
     lua_pushboolean(L, status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)));
-    lua_setfield(L, -2, "private");
+    lua_setfield(L, -2, "is_private");
     lua_pushboolean(L, access(path, W_OK) == 0);
     lua_setfield(L, -2, "writable");
     return 1;

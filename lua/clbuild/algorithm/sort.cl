@@ -6,10 +6,10 @@
 #define SIGN ((KEY)((KEY)1 << (8 * sizeof(KEY) - 1)))
 
 #ifdef VALUE_WORD
-typedef struct {
-    VALUE_WORD words[VALUE_WORDS];
-} Value;
-#define MOVE_VALUE(to, from) ((global Value *)values_out)[to] = ((global const Value *)values)[from]
+#define MOVE_VALUE(to, from)                                                                       \
+    for (long word = 0; word < VALUE_WORDS; word++)                                                \
+    ((global VALUE_WORD *)values_out)[(to) * (long)VALUE_WORDS + word] =                           \
+        ((global const VALUE_WORD *)values)[(from) * VALUE_WORDS + word]
 #else
 #define MOVE_VALUE(to, from)
 #endif
@@ -58,7 +58,9 @@ static inline Total combine(Total x, Total y) { return x + y; }
 #define PADDED(at) ((at) + ((at) >> 5))
 
 // A stable sort of the tile by four bits. With ITEMS < 16, a run's 16 counts fit in one ulong.
-static inline void sort_by_nibble(local uint *tile, int shift, local uint *counters, local uint *room) {
+// PoCL 3.1's compiler crashes if the inlining is left to it.
+__attribute__((always_inline)) static inline void
+sort_by_nibble(local uint *tile, int shift, local uint *counters, local uint *room) {
     int id = get_local_id(0);
     uint entries[ITEMS];
     ulong counts = 0;

@@ -114,6 +114,20 @@ local function learn_parents(entry, rendering, parents)
   end
 end
 
+---@param message string
+---@param unit clbuild.Unit
+---@return string
+local function with_users_names(message, unit)
+  if not message:find("clbuild-", 1, true) then
+    return message
+  end
+  return (
+    message:gsub(render.MISSING:gsub("%-", "%%-"), ""):gsub("[%w_./-]+", function(word)
+      return (unit.files[tonumber(word:match "clbuild%-(%d+)/" or "")] or {}).name
+    end)
+  )
+end
+
 ---Errors first, and each only once.
 ---@param found clbuild.Diagnostic[]
 ---@return clbuild.Diagnostic[]
@@ -147,11 +161,7 @@ function diagnostics.from_logs(unit, rendering, logs)
       each = diagnostics.at(unit, parents, index, line, entry.column)
     end
     each.severity = entry.severity
-    each.message = entry.message
-      :gsub(render.MISSING:gsub("%-", "%%-"), "")
-      :gsub("[%w_./-]*clbuild%-(%d+)/[%w_./-]+", function(number)
-        return (unit.files[tonumber(number)] or {}).name
-      end)
+    each.message = with_users_names(entry.message, unit)
 
     local owner = found[#found]
     if each.severity ~= "note" then
