@@ -98,16 +98,13 @@ for path, sizes in pairs(SIZES) do
           least and values[least] <= x and least or i,
           most and values[most] >= x and most or i
       end
-      assert.same(
-        { sum, least, most, values[least], values[most] },
-        {
-          algorithm.sum(a),
-          algorithm.argmin(a),
-          algorithm.argmax(a),
-          algorithm.min(a),
-          algorithm.max(a),
-        }
-      )
+      assert.same({ sum, least, most, values[least], values[most] }, {
+        algorithm.sum(a),
+        algorithm.argmin(a),
+        algorithm.argmax(a),
+        algorithm.min(a),
+        algorithm.max(a),
+      })
       assert.equal(values[#values], algorithm.reduce(a, "y")) -- not commutative
     end)
 
@@ -246,9 +243,9 @@ describe("an expression", function()
   it("with a fault is pointed into", function()
     t.fails(
       "compile",
-      { "expression:1:5: error", "a + oops" },
+      { "expression:1:5: error", "a + qqzz" },
       algorithm.map,
-      "a + oops",
+      "a + qqzz",
       { a = bytes }
     )
     t.fails("compile", "op:1:8: error", algorithm.reduce, bytes, "max(x, z)", 0)

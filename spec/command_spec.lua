@@ -9,8 +9,8 @@ local folder = t.folder {
   ["main.cl"] = '#include "f.h"\n' .. K "f() + V",
   ["f.cl"] = "int f(void) { return 4; }",
   ["my inc/f.h"] = "int f(void);",
-  ["bad.cl"] = "\n" .. K "oops",
-  ['odd "name".cl'] = K "oops",
+  ["bad.cl"] = "\n" .. K "qqzz",
+  ['odd "name".cl'] = K "qqzz",
 }
 local CLBUILD = ("cd %s && %sLUA_PATH= LUA_CPATH= %s/bin/clbuild "):format(folder, t.env(), prefix)
 local PROJECT = "main.cl f.cl -I 'my inc' -DV=3"

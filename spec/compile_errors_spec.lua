@@ -7,9 +7,9 @@ end
 
 describe("an error object", function()
   it("has fields for programs, and acts as its text", function()
-    local line = debug.getinfo(1, "l").currentline + 1
+    local line = debug.getinfo(1, "l").currentline + 2
     local _, err = pcall(function()
-      return ctx:build(K "oops")
+      return ctx:build(K "qqzz")
     end)
     local where = "spec/compile_errors_spec.lua:" .. line
     assert.same(
@@ -20,7 +20,7 @@ describe("an error object", function()
     assert.equal("<" .. where .. ">", err.diagnostics[1].file)
     assert.equal(1, err:find(where, 1, true))
     assert.equal("x" .. tostring(err), "x" .. err)
-    assert.is_nil(t.has(err.message, "oops"):find "\n")
+    assert.is_nil(t.has(err.message, "qqzz"):find "\n")
     assert.is_true(cl.is_error(err) and not cl.is_error "text")
   end)
 end)
@@ -30,12 +30,12 @@ describe("a compile error", function()
     local spec = {
       name = "blur.cl",
       defines = { A = 1, B = 2 },
-      source = "kernel void k(global int *o) {\n\to[0] = A + oops;\n}",
+      source = "kernel void k(global int *o) {\n\to[0] = A + qqzz;\n}",
     }
     for _, step in ipairs { ctx.build, ctx.compile } do
       local err = t.fails("compile", "blur.cl:2:13: error: ", step, ctx, spec)
       assert.equal(
-        "blur.cl:2:13: error: use of undeclared identifier 'oops'\n    2 | \to[0] = A + oops;\n      | \t           ^",
+        "blur.cl:2:13: error: use of undeclared identifier 'qqzz'\n    2 | \to[0] = A + qqzz;\n      | \t           ^",
         err.details
       )
       assert.same({}, err.hints)
@@ -44,7 +44,7 @@ describe("a compile error", function()
 
   it("in a header shows the include chain", function()
     local headers =
-      { ["outer.h"] = '\n#include "inner.h"', ["inner.h"] = "\n\nint f(void) { return oops; }" }
+      { ["outer.h"] = '\n#include "inner.h"', ["inner.h"] = "\n\nint f(void) { return qqzz; }" }
     failure(
       { name = "a.cl", source = '#include "outer.h"', headers = headers },
       "inner.h:3:22: error",
@@ -57,7 +57,7 @@ describe("a compile error", function()
   end)
 
   it("comes before the warnings, each of which is there once", function()
-    local found = failure("#warning early\n" .. K "oops").diagnostics
+    local found = failure("#warning early\n" .. K "qqzz").diagnostics
     assert.same(
       { "error", "warning" },
       t.list(#found, function(i)
@@ -149,6 +149,6 @@ describe("a hint", function()
 
   it("gives the code point of a stray character, but not of one in a comment", function()
     failure(K "3 \u{2212} 1", "U+2212")
-    t.lacks(failure(K "oops /* \u{2212} */"), "U+2212")
+    t.lacks(failure(K "qqzz /* \u{2212} */"), "U+2212")
   end)
 end)

@@ -13,9 +13,9 @@ describe("require", function()
         setmetatable(_G, { __newindex = function(_, name) error("sets " .. name) end })
         shim.fail_calls(1, 1, -5)
         local fresh = require "clbuild", require "clbuild.algorithm", require "clbuild.tune"
-        print(select(3, shim.counts()))
+        print((select(3, shim.counts())))
         pcall(fresh.platforms)
-        print(select(3, shim.counts()))]],
+        print((select(3, shim.counts())))]],
       "0\n1\n"
     )
   end)

@@ -70,14 +70,10 @@ describe("damaged input never breaks the parser of", function()
   fuzz("logs", function()
     return select(
       2,
-      pcall(
-        t.ctx.build,
-        t.ctx,
-        {
-          source = '#include "a.h"\n#warning w',
-          headers = { ["a.h"] = "#define M oops\n" .. t.K "M" },
-        }
-      )
+      pcall(t.ctx.build, t.ctx, {
+        source = '#include "a.h"\n#warning w',
+        headers = { ["a.h"] = "#define M qqzz\n" .. t.K "M" },
+      })
     ).log
   end, function(text)
     for _, entry in ipairs(log.parse(text)) do

@@ -107,16 +107,11 @@ describe("a launch", function()
       t.fails(kind, parts, scale.run, scale, ...)
     end
     refuses("state", { "argument 1", "released" }, 2, released, input, 1, 1)
-    refuses(
-      "argument",
-      {
-        "scale(global float *out, global const float *in, float by, uchar times)",
-        "takes 4",
-        "got 1",
-      },
-      2,
-      out
-    )
+    refuses("argument", {
+      "scale(global float *out, global const float *in, float by, uchar times)",
+      "takes 4",
+      "got 1",
+    }, 2, out)
     refuses(
       "argument",
       { "*in", "expected a float buffer, got an int buffer" },

@@ -114,14 +114,10 @@ describe("a link error", function()
   end)
 
   it("refuses a prototype that differs from the definition", function()
-    failure(
-      {
-        unit("a.cl", "int f(int); " .. K "f(1)"),
-        unit("b.cl", "int f(float x, int y) { return x; }"),
-      },
-      "the prototype of 'f' differs",
-      "b.cl and a.cl"
-    )
+    failure({
+      unit("a.cl", "int f(int); " .. K "f(1)"),
+      unit("b.cl", "int f(float x, int y) { return x; }"),
+    }, "the prototype of 'f' differs", "b.cl and a.cl")
   end)
 
   it("explains a header compiled as a unit", function()

@@ -139,15 +139,12 @@ describe("ctx:trace", function()
 
   it("writes what there is when the function raises", function()
     local file = t.folder() .. "/trace.json"
-    assert.same(
-      { false, "stop" },
-      {
-        pcall(ctx.trace, ctx, file, function()
-          step:run(1, ctx:buffer("int", 1), 1)
-          error("stop", 0)
-        end),
-      }
-    )
+    assert.same({ false, "stop" }, {
+      pcall(ctx.trace, ctx, file, function()
+        step:run(1, ctx:buffer("int", 1), 1)
+        error("stop", 0)
+      end),
+    })
     t.has(t.read(file), '"step_up"')
     t.fails("io", "cannot write", ctx.trace, ctx, file .. "/below", os.time)
   end)

@@ -2,7 +2,6 @@
 
 local script, interpreter, lua_folder, c_folder = ...
 local file <close> = assert(io.open(script))
-file:read "l"
 io.write(("#!%s\n"):format(interpreter))
 io.write(
   ("package.path = %q .. package.path\n"):format(
@@ -10,4 +9,4 @@ io.write(
   )
 )
 io.write(("package.cpath = %q .. package.cpath\n"):format(c_folder .. "/?.so;"))
-io.write(file:read "a")
+io.write(file:read("a"):match "\n(.*)")

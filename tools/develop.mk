@@ -37,8 +37,9 @@ SUITE = CLBUILD_BUILD="$(BUILD)" CLBUILD_LUA="$$(command -v $(LUA))" $(IN_TREE) 
 test: module $(HELPERS) ## run the specs; SPECS=spec/cache_spec.lua runs some, DRIVER=intel picks one
 	@$(SUITE) "$(DRIVER)" $(TEST_ENV) $(LUA) $(BUSTED) $(SPECS)
 
+DRIVERS ?= $(shell tools/on-driver)
 test-drivers: module $(HELPERS) ## run the specs on each installed driver
-	@$(SUITE) "$$(tools/on-driver)" $(LUA) $(BUSTED) $(SPECS)
+	@$(SUITE) "$(DRIVERS)" $(LUA) $(BUSTED) $(SPECS)
 
 LUA55 = $(TOOLS)/lua55
 test-lua55: ## run the specs on Lua 5.5
@@ -72,7 +73,7 @@ FORMATTED_C = $(C_FILES) $(wildcard src/*/*.h include/*.h)
 FORMATTED_LUA = lua spec examples bench tools bin/clbuild
 
 lint: ## run the linters, with warnings as errors
-	luacheck --quiet .
+	luacheck --quiet $(FORMATTED_LUA) rockspec/*
 	$(STYLUA) --check $(FORMATTED_LUA)
 	clang-format --dry-run --Werror $(FORMATTED_C)
 	$(CC) $(DIALECT) $(WARNINGS) -Werror -fsyntax-only $(C_FILES)

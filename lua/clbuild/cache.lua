@@ -32,9 +32,8 @@ end
 
 ---@return integer
 local function size_limit()
-  local count, unit = (system.getenv "CLBUILD_CACHE_SIZE" or "")
-    :upper()
-    :match "^(%d%d?%d?%d?%d?%d?%d?%d?%d?%d?)([KMG]?)$"
+  local given = system.getenv "CLBUILD_CACHE_SIZE"
+  local count, unit = (given or ""):upper():match "^(%d%d?%d?%d?%d?%d?%d?%d?%d?%d?)([KMG]?)$"
   return count and tonumber(count) << UNIT_SHIFTS[unit] or DEFAULT_LIMIT
 end
 

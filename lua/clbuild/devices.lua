@@ -110,7 +110,7 @@ end
 local FEATURES =
   { fp64 = "cl_khr_fp64", double = "cl_khr_fp64", fp16 = "cl_khr_fp16", half = "cl_khr_fp16" }
 
----@type table<clbuild.Device, table<string, boolean>>
+---@type table<clbuild.Device, table<string, boolean?>>
 local abilities = setmetatable({}, { __mode = "k" })
 
 ---@param device clbuild.Device

@@ -35,9 +35,8 @@ function list.extend(items, more)
   return table.move(more, 1, #more, #items + 1, items)
 end
 
----@generic T
----@param items T[]
----@return table<T, true>
+---@param items any[]
+---@return table<any, boolean?>
 function list.set(items)
   local members = {}
   for _, item in ipairs(items) do

@@ -41,7 +41,7 @@ local function declare(self, out, declared)
   local lines = list.map(self.fields, function(field)
     local is_builtin = type(field.type) == "string"
     if not is_builtin and not declared[field.type] then
-      declare(field.type, out, declared)
+      declare(field.type --[[@as clbuild.Struct]], out, declared)
     end
     return ("    %s %s%s;\n"):format(
       is_builtin and field.type or field.type.name,

@@ -81,6 +81,7 @@ static int answer(Word *out, const void *value, size_t size) {
 
 static bool is_kernel_event(Word event) {
     int type = 0;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     forward("clGetEventInfo", (Word[14]){event, (Word)EVENT_COMMAND_TYPE, (Word)4, &type});
     return type == COMMAND_NDRANGE_KERNEL;
 }
@@ -173,7 +174,8 @@ CALL(clReleaseCommandQueue, 0, -1) CALL(clReleaseContext, 0, -1) CALL(clReleaseE
 CALL(clReleaseKernel, 0, -1) CALL(clReleaseMemObject, 0, -1) CALL(clReleaseProgram, 0, -1)
 CALL(clReleaseSampler, 0, -1)
 
-int open(const char *path, int flags, ...) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int open(const char *path, int flags, ...) {
     // clang-format on
     va_list rest;
     va_start(rest, flags);

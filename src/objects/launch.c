@@ -29,7 +29,7 @@ static inline void check_local_memory(lua_State *L, const Kernel *kernel, const 
         fail_code(L, CL_OUT_OF_RESOURCES, "clEnqueueNDRangeKernel",
                   "%s needs %llu bytes of local memory (%zu in arguments, %llu declared), but %s "
                   "has %llu",
-                  kernel->name, (unsigned long long)(declared + given), given,
+                  kernel->name, (unsigned long long)declared + given, given,
                   (unsigned long long)declared, device->name.text,
                   (unsigned long long)device->local_bytes);
 }

@@ -59,7 +59,7 @@ end
 
 ---check.options, with any `type` under its short name.
 ---@param given any
----@param known table<string, true>
+---@param known table<string, any>
 ---@return table
 function elements.options(given, known)
   local options = check.options(given, known)

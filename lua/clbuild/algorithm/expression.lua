@@ -22,7 +22,7 @@ local list = require "clbuild.list"
 ---@field preamble string
 ---@field link clbuild.Program[]
 ---@field key string the same for expressions that can share a kernel
----@field common clbuild.Type? of its buffers
+---@field common clbuild.Type of its buffers
 local Expression = {}
 Expression.__index = Expression
 
@@ -49,8 +49,10 @@ local function check_buffers(inputs, out)
       errors.raise("argument", "%s and %s belong to different contexts", first_name, input.name)
     end
   end
+  if not first then
+    error(errors.new("argument", "the inputs need at least one buffer, to give the length"))
+  end
   return first
-    or errors.raise("argument", "the inputs need at least one buffer, to give the length")
 end
 
 ---@param number number
@@ -152,8 +154,8 @@ end
 
 ---@param plan clbuild.Plan whose defines have VALUE
 ---@param result clbuild.Type?
----@return clbuild.Plan plan with PARAMETERS and ELEMENT(i)
 ---@param body string? of the function, if it does more than return the expression
+---@return clbuild.Plan plan with PARAMETERS and ELEMENT(i)
 function Expression:into(plan, result, body)
   local declarations, locals, parameters, loads =
     { result and type(result) ~= "string" and result.declaration or "" }, {}, {}, {}
@@ -201,9 +203,8 @@ return half_way != 0;]]
 function Expression:yields_float()
   local names, has_float = { i = true }, false
   for _, input in ipairs(self.inputs) do
-    names[input.name], has_float =
-      true,
-      has_float or elements.scalar(input.type, "with no `type`, input " .. input.name).is_float
+    local scalar = elements.scalar(input.type, "with no `type`, input " .. input.name)
+    names[input.name], has_float = true, has_float or scalar.is_float == true
   end
   local rest = self.text:gsub("[%w_]+", function(word)
     return (names[word] or word:find "^%d+[uUlL]*$" or word:find "^0[xX]%x+[uUlL]*$") and "" or nil

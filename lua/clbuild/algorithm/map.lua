@@ -44,7 +44,7 @@ end
 ---@return integer
 local function range_length(first, last, step)
   local steps = ((last + 0.0) - first) / step
-  if not (math.abs(steps) < 2 ^ 53) then
+  if steps ~= steps or math.abs(steps) >= 2 ^ 53 then
     errors.raise(
       steps ~= steps and "argument" or "limit",
       "the range from %s to %s by %s has no usable length",
@@ -68,7 +68,7 @@ end
 ---@param element clbuild.Type
 ---@param first number
 ---@param last number
----@param step number?
+---@param step any
 ---@return clbuild.Buffer
 function M.range(ctx, element, first, last, step)
   local workspace = Workspace.of(check.object(ctx, "context", "context"))

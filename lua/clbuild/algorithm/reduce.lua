@@ -12,8 +12,8 @@ local KEYS = list.set { "type", "preamble", "link" }
 local LARGEST_TOTAL = "ulong2"
 local GROUPS_PER_UNIT = 8
 
----@param source clbuild.Buffer | string
----@param inputs table?
+---@param source any a buffer or an expression
+---@param inputs any
 ---@param given table?
 ---@return clbuild.Expression
 ---@return clbuild.Scalar
@@ -41,7 +41,8 @@ end
 ---@param value string
 ---@return clbuild.Plan
 local function plan(name, expression, scalar, value)
-  local workspace, defines, identity = expression.workspace, nil, 0
+  local workspace, identity = expression.workspace, 0 ---@type clbuild.Workspace, number
+  local defines
   if name ~= "sum" then
     local is_min, wants_position = name:find "min", name:find "arg"
     identity, defines =

@@ -117,7 +117,7 @@ return function(keys, given)
   end
   for i, home in ipairs { key_bits, values } do
     if from[i] ~= home then
-      home:copy_from(from[i])
+      home:copy_from(from[i] --[[@as clbuild.Buffer]])
     end
   end
   return keys

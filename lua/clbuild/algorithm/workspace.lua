@@ -58,7 +58,7 @@ end
 ---@field file string one of the .cl files here
 ---@field items integer for each work item
 ---@field defines table
----@field headers table<string, string>?
+---@field headers table<string, string?>?
 ---@field prologue string? source to go first
 ---@field link clbuild.Program[]?
 ---@field identity number? of a reduction
@@ -100,7 +100,7 @@ function Workspace:kernels(key, make_plan)
     local plan = make_plan()
     local program <close> = self:build(plan)
     -- The plan keeps its libraries alive for as long as their addresses are part of a key.
-    local kernels = { tile = plan.items * self.group, plan = plan }
+    local kernels = { tile = plan.items * self.group, plan = plan } ---@type table<string, any>
     for _, name in ipairs(program.kernels) do
       kernels[name] = program:kernel(name)
     end

@@ -57,7 +57,7 @@ local function fail(record, outcome, why)
 end
 
 ---@param unit clbuild.Unit
----@return table<string, true> names that the text declares as `extern` variables
+---@return table<string, any> names that the text declares as `extern` variables
 local function extern_variables(unit)
   local names = {}
   for _, file in ipairs(unit.files) do
@@ -202,9 +202,8 @@ end
 ---@return clbuild.Program
 function compile(parent, recipe, target)
   local program, record = records.new(parent, recipe, target)
-  local unit, rendering =
-    recipe.unit, --[[@as clbuild.Unit]]
-    render_for(record)
+  local unit = recipe.unit --[[@as clbuild.Unit]]
+  local rendering = render_for(record)
   if
     units.is_closed(unit)
     and not units.mentions(unit, "__DATE__")

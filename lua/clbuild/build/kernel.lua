@@ -134,7 +134,7 @@ function kernels.new(program, name)
     group_limit_is_understated = quirks.of(record.devices).group_limit_is_understated,
     program = twin,
     resolve = function(position, argument)
-      return typedefs.resolve(twin, name, slots[position], argument)
+      return typedefs.resolve(twin --[[@as clbuild.Program]], name, slots[position], argument)
     end,
   }, record.devices)
 end

@@ -111,8 +111,9 @@ local function run(program, leaf, addition, bytes)
   end)
   local ok, built = pcall(link.build, program, recipe, { devices = record.devices, cache = false })
   if not ok then
-    local is_refusal = errors.is_error(built) and (built.kind == "compile" or built.kind == "link")
-    return nil, is_refusal and built or error(built, 0)
+    local err = built --[[@as clbuild.Error]]
+    local is_refusal = errors.is_error(err) and (err.kind == "compile" or err.kind == "link")
+    return nil, is_refusal and err or error(err, 0)
   end
   local _ <close> = built
   return core.program_probe(built, "clbuild_probe", record.devices[1], bytes)

@@ -85,7 +85,7 @@ for name, kind in pairs { compile = "object", build = "executable" } do
         advice
       )
     end
-    local spec = specs.over(record.spec, specs.settings(options)) --[[@as clbuild.CheckedSpec]]
+    local spec = specs.over(record.spec, specs.settings(options))
     return compile(program, recipe_of(kind, spec), target_of(record.available, spec))
   end
 end

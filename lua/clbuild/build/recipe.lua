@@ -59,9 +59,10 @@ end
 ---@param recipe clbuild.Recipe a leaf
 ---@return clbuild.ObjectSymbol[]? symbols nil if its binary is in no format that clbuild reads
 function recipes.symbols(recipe)
-  if recipe.binary then
-    recipe.symbols = bitcode.symbols(recipe.binary)
-      or spirv.symbols(recipe.unit and recipe.unit.il or recipe.binary)
+  local binary = recipe.binary
+  if binary then
+    recipe.symbols = bitcode.symbols(binary)
+      or spirv.symbols(recipe.unit and recipe.unit.il or binary)
     recipe.binary = nil
   end
   return recipe.symbols

@@ -14,6 +14,7 @@ local signature = require "clbuild.build.signature"
 ---@class clbuild.Record : clbuild.Target
 ---@field kind clbuild.ProgramKind
 ---@field spec clbuild.CheckedSpec? of a source program
+---@field available clbuild.Device[] likewise: those of its context
 ---@field recipe clbuild.Recipe
 ---@field key string? in the cache; nil if the program cannot be cached
 ---@field cached boolean

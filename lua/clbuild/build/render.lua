@@ -58,7 +58,7 @@ local function rewrite(unit, file, paths)
   for _, include in ipairs(scan.includes(text)) do
     local spelling = include.spelling
     local target = file.targets[spelling]
-    if target or spelling and not (unit.uses_driver_headers and spelling:find "^<") then
+    if spelling and (target or not (unit.uses_driver_headers and spelling:find "^<")) then
       local head = text:sub(copied + 1, include.first - 1)
       if include.next_at then
         head = head:sub(1, include.next_at - copied - 1)

@@ -122,13 +122,13 @@ local function read_headers(given)
   local headers = {}
   for name, header in next, check.table(given, "headers") do
     local what = ('headers["%s"]'):format(check.text(name, "a key of headers"))
-    local text = header
+    local text = header ---@type any
     if core.class_of(header) == "program" then
       local source_spec = core.program_record(header).spec
       text = source_spec and source_spec.text
     end
     check.that(type(text) == "string", what, "text or a source program", header)
-    headers[path.tidy(name)] = source.from_text(text, name)
+    headers[path.tidy(name)] = source.from_text(text --[[@as string]], name)
   end
   return headers
 end
@@ -241,10 +241,9 @@ function spec.read(given)
 end
 
 ---Headers and defines are merged and include folders add up; any other key is replaced.
----@generic T : clbuild.Settings
 ---@param defaults clbuild.Settings
----@param settings T
----@return T
+---@param settings clbuild.Settings
+---@return clbuild.CheckedSpec spec given that one of the two is a spec
 function spec.over(defaults, settings)
   local merged = list.merge(defaults, settings)
   merged.headers = list.merge(defaults.headers, settings.headers)

@@ -91,7 +91,7 @@ function typedefs.layout(program, kernel, slot, sample)
   record.layouts[shared], record.layouts[key] = layout, layout
 
   local suggested = layout and not layout.builtin and not layout.members and members_like(sample, 0)
-  if not suggested then
+  if not layout or not suggested then
     return layout or nil
   end
   local measured, refusal = probe(program, home, type_text, suggested)
@@ -118,7 +118,7 @@ local function layout_of(struct)
     members = list.map(struct.fields, function(field)
       local is_builtin = type(field.type) == "string"
       local layout = is_builtin and { size = core.sizeof(field.type), builtin = field.type }
-        or layout_of(field.type)
+        or layout_of(field.type --[[@as clbuild.Struct]])
       return list.merge(layout, { name = field.name, offset = field.offset, length = field.length })
     end),
   }

@@ -89,7 +89,7 @@ function scan.includes(text)
       depth = depth + (name:find "^if" and 1 or name == "endif" and -1 or 0)
       for at in rest:gmatch "__has_include%s*%(%s*()" do
         includes[#includes + 1] = {
-          spelling = spelling_at(rest, at),
+          spelling = spelling_at(rest, at --[[@as integer]]),
           first = first + at - 1,
           depth = depth,
           is_test = true,
