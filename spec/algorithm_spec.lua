@@ -29,6 +29,7 @@ end
 
 local function context_for(path)
   local _ <close> = t.setenv("CLBUILD_ALGORITHMS", path)
+  local _ <close> = t.setenv("OCLGRIND_DATA_RACES", "1") -- tools/run-specs fails on any report
   local ctx = cl.context(t.ctx.device)
   algorithm.trim(ctx) -- the first use fixes the path
   return ctx
@@ -166,7 +167,7 @@ for path, sizes in pairs(SIZES) do
   end)
 end
 
-local ctx = t.ctx
+local ctx = context_for(nil)
 
 describe("every element type", function()
   for _, element in ipairs {
@@ -299,6 +300,16 @@ describe("random", function()
         assert.near(moments[i], algorithm.sum(power, { x = x }) / #x, 0.03 + moments[i] / 15)
       end
     end
+  end)
+end)
+
+describe("Oclgrind", function()
+  it("does report a race and an overrun", function()
+    if not t.on "oclgrind" then
+      pending "the driver checks for neither"
+    end
+    local script = 't.kernel(t.K "o[1] + get_global_id(0)"):run(2, t.ctx:buffer("int", 1))'
+    t.has(t.script(script, "OCLGRIND_DATA_RACES=1"), "data race", "Invalid read")
   end)
 end)
 

@@ -118,31 +118,17 @@ describe("the example", function()
     assert.equal(mandelbrot(15), (select(2, run "all_devices")))
   end)
 
-  it("all_devices runs unchanged over two remote servers", function()
-    local remote = t.succeeds '. tools/paths.sh && printf %s "$TOOLS/pocl7"'
-    if not (t.on "pocl7" and io.open(remote .. "/bin/pocld")) then
-      pending "only PoCL 7 has a remote driver"
+  it("all_devices splits its work over two devices", function()
+    if not t.on "pocl" then
+      pending "the driver has only one device"
     end
-    local script, port = {}, 20000 + require("clbuild.core").system.pid() % 2000 * 4
-    for server = 0, 1 do -- each takes two ports
-      script[#script + 1] = ('%s/bin/pocld -a 127.0.0.1 -p %d >/dev/null 2>&1 & servers="$servers $!"'):format(
-        remote,
-        port + 2 * server
-      )
-      script[#script + 1] = ("export POCL_REMOTE%d_PARAMETERS=127.0.0.1:%d/0"):format(
-        server,
-        port + 2 * server
-      )
-      script[#script + 1] = ("until grep -q ':%04X 0*:0000 0A' /proc/net/tcp; do sleep 0.1; done"):format(
-        port + 2 * server + 1
-      )
-    end
-    local file = t.folder() .. "/remote.ppm"
-    script[#script + 1] = ("trap 'kill $servers' EXIT; POCL_DEVICES='remote remote' %s examples/all_devices.lua %s 15"):format(
+    local file = t.folder() .. "/two.ppm"
+    local command = ("%sPOCL_DEVICES='pthread pthread' %s examples/all_devices.lua %s 15"):format(
+      t.env(),
       t.interpreter,
       file
     )
-    t.has(t.succeeds(table.concat(script, "\n")), "rows 1 to 7", "rows 8 to 15")
+    t.has(t.succeeds(command), "rows 1 to 7", "rows 8 to 15")
     assert.equal(mandelbrot(15), (t.read(file):sub(-15 * 15 * 3):gsub("(.)..", "%1")))
   end)
 end)

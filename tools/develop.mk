@@ -6,6 +6,7 @@
 TOOLS := $(shell . tools/paths.sh && echo "$$TOOLS")
 STYLUA := $(shell . tools/paths.sh && echo "$$STYLUA")
 
+ROCK = $(BUILD)/clbuild-$(VERSION)-1.src.rock
 BUSTED ?= $(shell command -v busted)
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
@@ -55,13 +56,13 @@ test-asan: ## run the specs under AddressSanitizer and UBSan
 
 test-tsan: ## run several Lua states on threads under ThreadSanitizer
 	@$(MAKE) --no-print-directory $(BUILD)/tsan/test_host BUILD=$(BUILD)/tsan CFLAGS="-O1 -g -fsanitize=thread"
-	TSAN_OPTIONS=suppressions=spec/support/races.supp setarch -R $(BUILD)/tsan/test_host threads
+	CLBUILD_CACHE_SIZE=0 setarch -R $(BUILD)/tsan/test_host threads
 
 test-faults: ## fail every call and allocation of the examples in turn, where test takes a sample
-	@FAULT_POINTS=1000000 $(MAKE) --no-print-directory test SPECS=spec/faults_spec.lua
+	@FAULT_POINTS=1000000 SPEC_TIMEOUT=1800 $(MAKE) --no-print-directory test SPECS=spec/faults_spec.lua
 
 test-rock: rock ## install from the source rock and from git, and run what they installed
-	@tools/try-rock $(LUA_VERSION) $(BUILD)/clbuild-$(VERSION)-1.src.rock
+	@tools/try-rock $(LUA_VERSION) $(ROCK)
 
 FUZZ_ROUNDS ?= 200000
 fuzz: ## fuzz the parsers for longer; FUZZ_SEED repeats a run
@@ -100,7 +101,9 @@ chart: ## draw the chart from the tables in docs/performance.md
 
 SHIPPED = LICENSE Makefile README.md bin docs examples include lua rockspec src tools
 
+# Not `luarocks pack`, which would want to download the archive.
 rock: ## make the source rock
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/clbuild-$(VERSION).tar.gz --owner=0 --group=0 --transform 's,^,clbuild-$(VERSION)/,' $(SHIPPED)
-	cd $(BUILD) && luarocks --lua-version $(LUA_VERSION) pack $(CURDIR)/rockspec/clbuild-$(VERSION)-1.rockspec
+	rm -f $(ROCK)
+	zip -qj $(ROCK) rockspec/clbuild-$(VERSION)-1.rockspec $(BUILD)/clbuild-$(VERSION).tar.gz

@@ -133,11 +133,12 @@ function t.unique()
   return ("typedef int unique_%s;\n"):format(t.folder():match "%w+$")
 end
 
----A hang ends as status 124.
+---A hang ends as status 124, after SPEC_TIMEOUT seconds.
 ---@return string output with standard error
 ---@return integer status
 function t.run(command)
-  local pipe = io.popen(("timeout 1800 sh -c %s 2>&1 </dev/null"):format(t.quote(command)))
+  local pipe =
+    io.popen(("timeout ${SPEC_TIMEOUT:-240} sh -c %s 2>&1 </dev/null"):format(t.quote(command)))
   local output = pipe:read("a"):gsub("%d[^\n]* generated%.\r?\n", "")
   return output, select(3, pipe:close())
 end
