@@ -57,6 +57,17 @@ describe("the cache", function()
     t.fails("argument", { "T x", "32767" }, k.run, k, 1, ctx:buffer("int", 1), 40000)
   end)
 
+  it("keeps the argument checks of a link whose inputs it served", function()
+    local _ <close> = fresh_cache()
+    local units = { "kernel void k(global int *o, short x) { *o = x; }" }
+    ctx:library(units)
+    local library = ctx:library(units)
+    assert.same(
+      { true, "short" },
+      { library.cached, ctx:link({ library }):kernel("k"):type_of "x" }
+    )
+  end)
+
   it("is never stale", function()
     local _ <close> = fresh_cache()
     local folder = t.folder {
@@ -97,6 +108,9 @@ describe("the cache", function()
   end)
 
   it("recompiles only the unit that was edited", function()
+    if t.on "intel" then
+      pending "Intel drops argument info from a link with a cached input"
+    end
     local _ <close> = fresh_cache()
     local function link(value)
       return ctx:link {

@@ -22,6 +22,9 @@ describe("a host program", function()
   end)
 
   it("runs states on several threads", function()
+    if t.on "oclgrind" then
+      pending "Oclgrind aborts when two threads run kernels"
+    end
     host "threads"
   end)
 

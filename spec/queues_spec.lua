@@ -31,6 +31,14 @@ describe("queues", function()
     assert.equal(42, buffer[1])
   end)
 
+  it("see a write that the default queue has only begun", function()
+    local buffer, queue = ctx:buffer("int", 1), ctx:new_queue()
+    for value = 1, 50 do
+      step:run({ 1, queue = queue }, buffer:write { value }, 0)
+      assert.equal(10 * value, buffer[1])
+    end
+  end)
+
   it("move parts of arrays", function()
     local buffer, host = ctx:buffer("int", 4), ctx:host("int", { 1, 2, 3 })
     ctx.queue:write(buffer, host, { to = 2, from = 2 })

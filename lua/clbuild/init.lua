@@ -87,6 +87,7 @@ cl.is_error = errors.is_error
 ---@type fun(diagnostics: clbuild.Diagnostic[]): string
 cl.format_diagnostics = core.entry(require("clbuild.build.diagnostics").format_checked)
 
+---@type { dir: (fun(): string?), stats: (fun(): clbuild.CacheStats), clear: (fun(): integer) }
 cl.cache = { dir = cache.dir, stats = cache.stats, clear = cache.clear }
 
 ---What an object can do, or with no argument what this module can, as text.

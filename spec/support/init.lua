@@ -34,7 +34,7 @@ setmetatable(t, {
 ---@return boolean
 function t.on(...)
   local platform = t.ctx.device.platform
-  local text = platform.name .. platform.version
+  local text = platform.name .. " " .. platform.version
   local driver = DRIVERS[text:match "PoCL 3" or text:match "PoCL" or text:match "^%a+"] or "other"
   for _, name in ipairs { ... } do
     if driver:find(name, 1, true) then

@@ -50,11 +50,17 @@ typedef void *Word;
         Word l, Word m, Word n
 typedef Word Function(WORDS);
 
+/* Oclgrind calls its own functions, and those calls come here too. */
+static _Thread_local int depth;
+
 static Word forward(const char *name, Word *w) {
     Function *function;
     *(void **)&function = dlsym(RTLD_NEXT, name);
-    return function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12],
-                    w[13]);
+    depth++;
+    Word result = function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11],
+                           w[12], w[13]);
+    depth--;
+    return result;
 }
 
 static int as_int(Word word) {
@@ -107,6 +113,8 @@ static int distort(const char *name, Word *w, int code) {
 }
 
 static int call(const char *name, Word *w, int event_at, int retained) {
+    if (depth > 0)
+        return as_int(forward(name, w));
     /* A wait that fails has still waited, as it has on a driver that gives up its work. */
     bool must_run =
         strstr(name, "Finish") || strstr(name, "WaitForEvents") || strstr(name, "Unmap");
@@ -119,6 +127,8 @@ static int call(const char *name, Word *w, int event_at, int retained) {
 }
 
 static Word create(const char *name, Word *w, int code_at, int retained) {
+    if (depth > 0)
+        return forward(name, w);
     bool is_mute = is_in("mute link") && strcmp(name, "clLinkProgram") == 0;
     if (is_due(name)) {
         if (code_at)

@@ -51,9 +51,10 @@ static Outcome initialize(lua_State *L, Array *array, const Request *request) {
                        : enqueue_pattern(queue->handle, handle, "", 1, (Span){0, bytes},
                                          command_event(&command));
     command_commit(&command, code);
-    if (code == CL_SUCCESS && !data && queue == &side)
+    /* Even a blocking write may return before it is done, once it has copied the data. */
+    if (code == CL_SUCCESS && queue == &side)
         return (Outcome){clFinish(side.handle), "clFinish"};
-    context->has_implicit_work |= !data;
+    context->has_implicit_work = true;
     return (Outcome){code, data ? "clEnqueueWriteBuffer" : "clEnqueueFillBuffer"};
 }
 

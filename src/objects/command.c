@@ -106,6 +106,7 @@ void command_open_blocking(lua_State *L, Command *command, Context *context) {
 
 void command_close_blocking(lua_State *L, Command *command, cl_int code, const char *call) {
     command_commit(command, code);
+    command->context->has_implicit_work = true; /* a write may have only copied its data so far */
     tasks_report(L, command->context);
     queue_check(L, command->queue, code, call);
 }

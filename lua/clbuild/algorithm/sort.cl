@@ -28,6 +28,13 @@ static inline uint digit_of(KEY key, int shift) {
 
 #if WIDE
 
+// A CPU gains nothing from it, and PoCL 7.1 gets the unrolled loops wrong.
+#if IS_CPU
+#define UNROLL
+#else
+#define UNROLL _Pragma("unroll")
+#endif
+
 kernel void count_digits(global PLACE *counts, global const KEY *keys, long count, long share, int shift) {
     local uint tally[DIGITS];
     int id = get_local_id(0);
@@ -64,33 +71,28 @@ sort_by_nibble(local uint *tile, int shift, local uint *counters, local uint *ro
     int id = get_local_id(0);
     uint entries[ITEMS];
     ulong counts = 0;
-#pragma unroll
-    for (int k = 0; k < ITEMS; k++) {
+    UNROLL for (int k = 0; k < ITEMS; k++) {
         uint entry = tile[id * ITEMS + k], at = (entry >> shift & 15) * 4;
         entries[k] = entry | (uint)(counts >> at) << 28;
         counts += 1UL << at;
     }
-#pragma unroll
-    for (int row = 0; row < ROWS; row++)
+    UNROLL for (int row = 0; row < ROWS; row++)
         counters[PADDED(row * GROUP + id)] = ((uint)counts >> 4 * row & 15) | ((uint)(counts >> 32) >> 4 * row & 15) << 16;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local uint *run = counters + PADDED(id * ROWS);
     uint before[ROWS], sum = 0, whole;
-#pragma unroll
-    for (int k = 0; k < ROWS; k++) {
+    UNROLL for (int k = 0; k < ROWS; k++) {
         before[k] = sum;
         sum += run[k];
     }
     uint start = group_scan(sum, 0, room, &whole);
     start += whole << 16; // the upper nibbles come after all the lower ones
-#pragma unroll
-    for (int k = 0; k < ROWS; k++)
+    UNROLL for (int k = 0; k < ROWS; k++)
         run[k] = start + before[k];
     barrier(CLK_LOCAL_MEM_FENCE);
 
-#pragma unroll
-    for (int k = 0; k < ITEMS; k++) {
+    UNROLL for (int k = 0; k < ITEMS; k++) {
         uint nibble = entries[k] >> shift & 15;
         uint pair = counters[PADDED((nibble & 7) * GROUP + id)];
         tile[(pair >> (nibble & 8) * 2 & 0xffff) + (entries[k] >> 28)] = entries[k] & 0xffffff;
@@ -110,8 +112,7 @@ kernel void move_keys(global KEY *keys_out, global const KEY *restrict keys, glo
         int size = min(end - first, (long)TILE);
         global const KEY *source = keys + first;
         // Entries past the end have the last digit, so they stay behind all the others.
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
+        UNROLL for (int k = 0; k < ITEMS; k++) {
             int at = k * GROUP + id;
             tile[at] = (at < size ? digit_of(source[at], shift) : DIGITS - 1) << 16 | at;
         }
@@ -120,16 +121,14 @@ kernel void move_keys(global KEY *keys_out, global const KEY *restrict keys, glo
         sort_by_nibble(tile, 20, counters, room);
 
         // The first entry with each digit fixes where that digit's run goes.
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
+        UNROLL for (int k = 0; k < ITEMS; k++) {
             int at = k * GROUP + id;
             uint digit = tile[at] >> 16;
             if (at == 0 || tile[at - 1] >> 16 != digit)
                 bases[digit] = next[digit] - at;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
+        UNROLL for (int k = 0; k < ITEMS; k++) {
             int at = k * GROUP + id;
             if (at < size) {
                 uint digit = tile[at] >> 16, from = tile[at] & 0xffff;

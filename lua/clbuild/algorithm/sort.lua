@@ -48,6 +48,7 @@ local function kernels_for(workspace, element, value_size, place, descending)
         defines = {
           KEY = elements.UNSIGNED[scalar.size],
           PLACE = place,
+          IS_CPU = workspace.ctx.device.type == "cpu" and 1 or 0,
           IS_SIGNED = scalar.is_signed and 1 or 0,
           INFINITY_BITS = scalar.infinity,
           DESCENDING = descending and 1 or 0,

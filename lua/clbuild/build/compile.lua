@@ -25,7 +25,11 @@ local function render_for(record)
   local lacks_doubles = list.find(record.devices, function(device)
     return not device:supports "cl_khr_fp64"
   end)
-  return render.unit(record.recipe.unit, not lacks_doubles)
+  return render.unit(
+    record.recipe.unit,
+    not lacks_doubles,
+    quirks.of(record.devices).misquotes_after_line_directive
+  )
 end
 
 ---@param record clbuild.Record

@@ -103,13 +103,16 @@ local function check_outcome(record, outcome, problems)
   end
 end
 
----A cached input gets its handle now; should the driver refuse the binary, a rebuild stands in.
+---A cached input gets its handle now; where its binary will not do, a rebuild stands in.
 ---@param input clbuild.Program
 ---@param temporaries clbuild.Program[]
 ---@return clbuild.Program
 local function with_handle(input, temporaries)
   local record = core.program_record(input)
-  if record.has_handle or driver.load(input) then
+  local wants_rebuild = not record.is_fresh
+    and quirks.of(record.devices).link_needs_sources
+    and recipes.units(record.recipe)
+  if not wants_rebuild and (record.has_handle or driver.load(input)) then
     return input
   end
   temporaries[#temporaries + 1] =

@@ -11,6 +11,8 @@ local list = require "clbuild.list"
 ---@field accepts_undefined_functions boolean?
 ---@field extern_variables_are_fatal boolean?
 ---@field group_limit_is_understated boolean?
+---@field misquotes_after_line_directive boolean?
+---@field link_needs_sources boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field environment string[]? variables that change what the compiler produces
 ---@field no_device_advice string?
@@ -34,6 +36,11 @@ local DRIVERS = {
     user_events_deadlock = true,
   },
   {
+    platform = "^Intel",
+    -- One input that was loaded from its binary costs the whole link its argument info.
+    link_needs_sources = true,
+  },
+  {
     platform = "^NVIDIA",
     -- clLinkProgram segfaults on an object that calls printf. One source built whole is fine.
     unlinkable_symbols = { ["llvm.nvvm.internal.printf.cl"] = "printf" },
@@ -48,6 +55,8 @@ local DRIVERS = {
     accepts_undefined_functions = true,
     -- Compiling aborts on a variable that the unit uses and does not define.
     extern_variables_are_fatal = true,
+    -- Its reports of overruns take the number from `#line`, and the text from the raw source.
+    misquotes_after_line_directive = true,
     environment = { "OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE" },
   },
   {

@@ -19,6 +19,7 @@ local signature = require "clbuild.build.signature"
 ---@field key string? in the cache; nil if the program cannot be cached
 ---@field cached boolean
 ---@field has_handle boolean? a cached object gets one only when a link needs it
+---@field is_fresh boolean? the driver has just compiled or linked it
 ---@field log string
 ---@field diagnostics clbuild.Diagnostic[]
 ---@field binaries string[]?
@@ -84,7 +85,7 @@ end
 function records.finish(program, outcome)
   local record, logs = core.program_record(program), list.pluck(outcome.reports, "log")
   local is_executable = record.kind == "executable"
-  record.has_handle, record.cached = true, false
+  record.has_handle, record.is_fresh, record.cached = true, true, false
   record.kernels = is_executable and driver.kernel_names(program) or {}
   if record.cache == false or not record.key or not cache.is_usable() then
     return logs

@@ -95,14 +95,17 @@ end
 
 ---@param unit clbuild.Unit
 ---@param has_doubles boolean
+---@param avoids_line_directive boolean? leave it out if no define moves the lines
 ---@return clbuild.Rendering
-function render.unit(unit, has_doubles)
+function render.unit(unit, has_doubles, avoids_line_directive)
   local paths, headers = list.map(unit.files, staged_path), {}
   local prelude = define_lines(unit, has_doubles)
   if unit.il then
     return { text = unit.il, prelude = prelude, headers = headers, folders = {}, paths = paths }
   end
-  prelude[#prelude + 1] = ('#line 1 "%s"'):format(paths[1])
+  if prelude[1] or not avoids_line_directive then
+    prelude[#prelude + 1] = ('#line 1 "%s"'):format(paths[1])
+  end
 
   local folders = { unit.files[2] and "" }
   for index, file in ipairs(unit.files) do
@@ -118,7 +121,10 @@ function render.unit(unit, has_doubles)
       headers[paths[index]] = rewrite(unit, file, paths)
     end
   end
-  local text = table.concat(prelude, "\n") .. "\n" .. rewrite(unit, unit.files[1], paths) .. "\n"
+  local text = table.concat(
+    list.extend(list.merge(prelude), { rewrite(unit, unit.files[1], paths), "" }),
+    "\n"
+  )
   return { text = text, prelude = prelude, headers = headers, folders = folders, paths = paths }
 end
 

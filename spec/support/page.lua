@@ -1,0 +1,50 @@
+-- page.lua FILE: runs a page's samples in the current folder, and checks what they print.
+-- A `c` block that starts with a file's name is saved as that file. A `text` block right after a
+-- sample has lines of its output.
+
+local cl = require "clbuild"
+
+local page = assert(io.open(arg[1])):read "a"
+local given = {
+  cl = cl,
+  ctx = cl.context(),
+  algorithm = require "clbuild.algorithm",
+  tune = require "clbuild.tune",
+}
+
+local function comparable(text)
+  local device = given.ctx.device.name:gsub("%p", "%%%0")
+  return (
+    text
+      :gsub(device, "DEVICE")
+      :gsub("pthread%-skylake%-avx512%-AMD EPYC", "DEVICE")
+      :gsub("%s+", " ")
+  )
+end
+
+for code, name in page:gmatch "```c\n(// (%S+)\n.-)```" do
+  assert(io.open(name, "w")):write(code):close()
+end
+
+for code, after in page:gmatch "```lua\n(.-)```\n()" do
+  local printed, shown = {}, page:match("^\n```text\n(.-)```", after)
+  local env = setmetatable({}, {
+    __index = function(_, name)
+      return given[name] or _G[name]
+    end,
+  })
+  function env.print(...)
+    for i = 1, select("#", ...) do
+      printed[#printed + 1] = tostring((select(i, ...)))
+    end
+  end
+  local ok, err = pcall(assert(load(code, "@script.lua", "t", env)))
+  assert(ok or shown, tostring(err))
+  env.print(not ok and err or "")
+  local output = comparable(table.concat(printed, " "))
+  for _, expectations in ipairs { code:gmatch "%-%-> ([^\n]*)", ((shown or ""):gmatch "[^\n]+") } do
+    for line in expectations do
+      assert(output:find(comparable(line), 1, true), ("expected %q in:\n%s"):format(line, output))
+    end
+  end
+end
