@@ -218,6 +218,23 @@ describe("an expression", function()
     assert.equal(math.mininteger, algorithm.sum(ctx:buffer("long", { math.maxinteger, 1 })))
   end)
 
+  it("is reduced in its own type", function()
+    assert.equal(
+      2,
+      algorithm.argmax("(double)a", { a = ctx:buffer("int", { 1 << 24, (1 << 24) + 1 }) })
+    )
+    assert.equal(-4, algorithm.min("(long)a - 5", { a = ctx:buffer("ulong", { 1, 9 }) }))
+    assert.equal(0x3DCCCCCD, algorithm.max("as_uint(a)", { a = ctx:buffer("float", { 0.1 }) }))
+    local Ball = cl.struct("Ball", { { "id", "int" }, { "mass", "float" } })
+    assert.equal(2.5, algorithm.sum("b.mass", { b = ctx:buffer(Ball, { { id = 1, mass = 2.5 } }) }))
+    assert.equal("double", algorithm.map("a * k", { a = bytes, k = cl.value("double", 1) }).type)
+  end)
+
+  it("needs an identity that is one", function()
+    t.fails("argument", { "identity", "got 10" }, algorithm.reduce, bytes, "x + y", 10)
+    assert.equal(44, algorithm.reduce(bytes, "x + y", 0))
+  end)
+
   it("is built once, whatever its numbers, and runs as one kernel", function()
     local trace = t.folder() .. "/trace.json"
     algorithm.map("a - k", { a = bytes, k = 1 })

@@ -62,6 +62,7 @@ describe("the cache", function()
     local units = { "kernel void k(global int *o, short x) { *o = x; }" }
     ctx:library(units)
     local library = ctx:library(units)
+    assert.equal("short", ctx:link(units):kernel("k"):type_of "x")
     assert.same(
       { true, "short" },
       { library.cached, ctx:link({ library }):kernel("k"):type_of "x" }
@@ -108,14 +109,11 @@ describe("the cache", function()
   end)
 
   it("recompiles only the unit that was edited", function()
-    if t.on "intel" then
-      pending "Intel drops argument info from a link with a cached input"
-    end
     local _ <close> = fresh_cache()
     local function link(value)
       return ctx:link {
-        "int f(void); " .. K "f()",
-        ("int f(void) { return %d; }"):format(value),
+        "int f(void); " .. K("f() + " .. value),
+        "int f(void) { return 0; }",
         cache = "always",
       }
     end

@@ -117,6 +117,7 @@ describe("clbuild", function()
   it("builds files that ctx:load opens and inspect describes", function()
     clbuild "build f.cl --library -o f.clb"
     clbuild "build main.cl f.clb -I 'my inc' -DV=3 -o app.clb"
+    t.has(clbuild("build main.cl f.clb -o ./f.clb", 2), "both an input and the output")
     assert.equal(7, t.result(t.ctx:load(folder .. "/app.clb")))
     t.has(clbuild "inspect app.clb", "executable", "k(global int *o)", "groups: up to")
     assert.equal(

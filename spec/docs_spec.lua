@@ -69,7 +69,7 @@ describe("every public name is documented and typed:", function()
         assert.matches("%-%-%-@[^\n]*\n[%a ]*" .. prefix .. "%." .. name .. "%f[^%w_]", source)
       end
     end
-    for name in t.read("include/clbuild.h"):gmatch "(clbuild_[%w_]+)%(" do
+    for name in t.read("include/clbuild.h"):gmatch "[ ](clbuild_[%w_]+)%(" do
       t.has(t.read "docs/embedding.md", name)
     end
   end)

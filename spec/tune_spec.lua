@@ -59,6 +59,13 @@ describe("the tuner", function()
     )
   end)
 
+  it("searches again when the check lets through what it once failed", function()
+    local _ <close> = t.setenv("CLBUILD_CACHE_DIR", t.folder())
+    search { space = { V = { 1, 3 } } }
+    local _, results = search { space = { V = { 1, 3 } }, check = type }
+    assert.same({ false, "ok" }, { results.remembered, results[2].status })
+  end)
+
   it("reads results of format 1, under the name that the format documents", function()
     local folder, device = t.folder(), ctx.device
     local _ <close> = t.setenv("CLBUILD_CACHE_DIR", folder)

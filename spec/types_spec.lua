@@ -210,6 +210,15 @@ describe("structs", function()
     end
   end)
 
+  it("have arrays of several dimensions flat, and never take a number for a union", function()
+    local k = t.kernel [[typedef struct { float m[2][2]; union { float f; int i; } u; } M;
+      kernel void k(global float *o, M p) { *o = p.m[1][0] + p.u.f; }]]
+    local out = ctx:buffer("float", 1)
+    k:run(1, out, { m = { 1, 2, 3, 4 }, u = { bytes = { string.pack("f", 10):byte(1, 4) } } })
+    assert.equal(13, out[1])
+    t.fails("argument", ".u: expected a table", k.run, k, 1, out, { m = { 1, 2, 3, 4 }, u = 3 })
+  end)
+
   it("may nest 32 deep", function()
     local element = "int"
     for depth = 1, 32 do
@@ -259,6 +268,12 @@ describe("typedefs", function()
     local out = ctx:buffer("int", 1)
     k:run(1, out, { lo = 1, hi = 20 })
     assert.equal(41, out[1])
+  end)
+
+  it("are not needed for a pointer to an array", function()
+    local rows = ctx:buffer("float", 8)
+    t.kernel("kernel void k(global float (*p)[4]) { p[1][2] = 5; }"):run(1, rows)
+    assert.equal(5, rows[7])
   end)
 
   it("need cl.value where the driver has no argument info", function()

@@ -48,10 +48,11 @@ test-lua55: ## run the specs on Lua 5.5
 		BUILD=$(BUILD)/lua55 LUA_VERSION=5.5 LUA=$(LUA55)/bin/lua LUA_CFLAGS=-I$(LUA55)/include \
 		BUSTED=spec/support/runner.lua LUA_LIBS="-L$(LUA55)/lib -Wl,-rpath,$(LUA55)/lib -llua"
 
+# The two options work around crashes in the sanitizer itself, once LLVM is loaded.
 test-asan: ## run the specs under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
 		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all" \
-		TEST_ENV="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=fast_unwind_on_malloc=1 \
+		TEST_ENV="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=intercept_tls_get_addr=0:use_sigaltstack=0 \
 			LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/spec/support/leaks.supp"
 
 test-tsan: ## run several Lua states on threads under ThreadSanitizer

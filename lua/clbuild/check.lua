@@ -70,7 +70,14 @@ function check.list(value, what)
   local items, count = list.merge(value), 0
   for _ in next, items do
     count = count + 1
-    check.that(items[count] ~= nil, what, "a list with no gaps and no other keys", value)
+    if items[count] == nil then
+      errors.raise(
+        "argument",
+        "%s: expected a list, but item %d is nil while other keys are set",
+        what,
+        count
+      )
+    end
   end
   return items
 end

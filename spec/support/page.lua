@@ -14,12 +14,8 @@ local given = {
 
 local function comparable(text)
   local device = given.ctx.device.name:gsub("%p", "%%%0")
-  return (
-    text
-      :gsub(device, "DEVICE")
-      :gsub("pthread%-skylake%-avx512%-AMD EPYC", "DEVICE")
-      :gsub("%s+", " ")
-  )
+  text = text:gsub("pthread%-skylake%-avx512%-AMD EPYC", "DEVICE") -- the one in the manual
+  return (text:gsub(device, "DEVICE"):gsub("%s+", " "))
 end
 
 for code, name in page:gmatch "```c\n(// (%S+)\n.-)```" do

@@ -10,6 +10,8 @@ static void add_wait(lua_State *L, Command *command, int index) {
     member_use(L, &event->member, context, "wait");
     /* Drivers differ on a wait that has failed already: some run the command, some never do. */
     cl_int status = task_status(event->task);
+    if (status < 0 && event->is_user)
+        fail_code(L, status, NULL, "%s cannot wait for a failed user event", command->label);
     if (status < 0)
         fail_task(L, context, event->task, status);
 

@@ -22,7 +22,7 @@ local list = require "clbuild.list"
 ---@field preamble string
 ---@field link clbuild.Program[]
 ---@field key string the same for expressions that can share a kernel
----@field common clbuild.Type of its buffers
+---@field common clbuild.Type of its buffers, and of any value stated to be a double
 local Expression = {}
 Expression.__index = Expression
 
@@ -116,7 +116,8 @@ function Expression.new(text, given, options)
   }, Expression)
 
   for _, input in ipairs(inputs) do
-    self.common = input.is_buffer and elements.common(self.common, input.type) or self.common
+    local counts = input.is_buffer or input.type == "double"
+    self.common = counts and elements.common(self.common, input.type) or self.common
   end
   local result = options.type or out and out.type
   local widest, key =
@@ -191,40 +192,45 @@ function Expression:into(plan, result, body)
 end
 
 -- The expression is never evaluated here. Adding 0 makes a bool an int.
-local IS_FLOAT = [[
+local TYPE_CODE = [[
 __typeof__(({
 #include "expression"
-}) + 0) half_way = 0.5f;
-return half_way != 0;]]
+}) + 0) half_way = 0.5f, minus_one = -1;
+return half_way != 0 ? (sizeof half_way == 8 ? 1 : 2) : sizeof half_way == 8 && minus_one > 0 ? 3 : 4;]]
+local TYPES_BY_CODE = { "double", "float", "ulong", "long" }
 
----Whether an expression over integers comes out as a float. Unless it is plain arithmetic on its
----inputs, only the compiler can tell.
----@return boolean
-function Expression:yields_float()
-  local names, has_float = { i = true }, false
+---@return boolean is_plain it is arithmetic on integers, none of them a ulong, and on nothing else
+function Expression:is_plain()
+  local names = { i = true }
   for _, input in ipairs(self.inputs) do
-    local scalar = elements.scalar(input.type, "with no `type`, input " .. input.name)
-    names[input.name], has_float = true, has_float or scalar.is_float == true
+    local scalar = elements.SCALARS[input.type]
+    names[input.name] = scalar and not scalar.is_float and input.type ~= "ulong"
   end
   local rest = self.text:gsub("[%w_]+", function(word)
-    return (names[word] or word:find "^%d+[uUlL]*$" or word:find "^0[xX]%x+[uUlL]*$") and "" or nil
+    return (names[word] or word:find "^%d+$") and "" or nil
   end)
-  if not has_float and not rest:find "[%w_.]" then
-    return false
+  return not rest:find "[%w_.]"
+end
+
+---A type that holds any value of the expression. Mostly only the compiler can tell.
+---@return string element "double", "float", "ulong" or "long"
+function Expression:own_type()
+  if self:is_plain() then
+    return "long"
   end
   local workspace = self.workspace
   local kernels = workspace:kernels("kind\0" .. self.key, function()
-    local call = ("clbuild_element(0%s)"):format((", 0"):rep(#self.inputs))
-    return self:into(
-      { file = "kind.cl", items = 1, defines = { VALUE = "int", ANSWER = call } },
-      nil,
-      IS_FLOAT
-    )
+    local zeros = list.map(self.inputs, function(input)
+      return type(input.type) == "string" and ", 0"
+        or (", (%s){0}"):format(elements.name(input.type))
+    end)
+    local defines = { VALUE = "int", ANSWER = ("clbuild_element(0%s)"):format(table.concat(zeros)) }
+    return self:into({ file = "kind.cl", items = 1, defines = defines }, nil, TYPE_CODE)
   end)
-  if kernels.answer == nil then
+  if not kernels.answer then
     local answer = workspace:scratch("result", "int", 1)
     kernels.kind:run(1, answer)
-    kernels.answer = answer[1] ~= 0
+    kernels.answer = TYPES_BY_CODE[answer[1]]
   end
   return kernels.answer
 end
@@ -242,7 +248,10 @@ function Expression:result_type(options)
   end
   local stated, scalar =
     options.type or options.out and options.out.type, elements.SCALARS[self.common]
-  return stated or scalar and not scalar.is_float and self:yields_float() and "float" or self.common
+  if stated or not scalar or scalar.is_float then
+    return stated or self.common
+  end
+  return elements.SCALARS[self:own_type()].is_float and "float" or self.common
 end
 
 return Expression

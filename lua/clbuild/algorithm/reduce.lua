@@ -26,12 +26,9 @@ local function read(source, inputs, given)
   end
   local expression = is_text and Expression.new(source, inputs, options)
     or Expression.of_buffer(source, options)
-  local element = expression:result_type(options)
+  -- There is no buffer to narrow it into, so an expression keeps all its bits.
+  local element = options.type or is_text and expression:own_type() or source.type
   local scalar = elements.scalar(element, "buffer")
-  -- There is no buffer to narrow it into, so an expression over integers keeps all its bits.
-  if is_text and not options.type and not scalar.is_float and element ~= "ulong" then
-    return expression, elements.SCALARS.long, "long"
-  end
   return expression, scalar, elements.computed_as(element)
 end
 

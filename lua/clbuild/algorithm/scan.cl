@@ -13,6 +13,13 @@
 #define TARGET OUT
 #endif
 
+#if HAS_IDENTITY
+kernel void identity_twice(global VALUE *result, VALUE identity) {
+    if (get_global_id(0) == 0)
+        *result = operate(identity, identity);
+}
+#endif
+
 #if WIDE
 
 #include "group_scan.cl"

@@ -25,6 +25,26 @@ local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
 ---@field op string?
 ---@field body string? of the element's function
 
+---An identity goes in once for each tile, so a mere starting value would give nonsense.
+---@param workspace clbuild.Workspace
+---@param kernels table
+---@param pass clbuild.Pass
+local function check_identity(workspace, kernels, pass)
+  if kernels.identity_twice and kernels.checked_identity ~= pass.identity then
+    local value = pass.defines.VALUE
+    local result = workspace:scratch("result", value, 1)
+    workspace:run(kernels.identity_twice, 1, result, pass.identity)
+    local twice, once = result[1], cl.value(value, pass.identity).value
+    check.that(
+      twice == once or once ~= once,
+      "identity",
+      ("a value that '%s' leaves as it is"):format(pass.op),
+      pass.identity
+    )
+    kernels.checked_identity = pass.identity
+  end
+end
+
 ---Runs the first two steps.
 ---@param pass clbuild.Pass
 ---@return clbuild.Buffer result with the total of all the elements
@@ -39,6 +59,7 @@ local function start(pass)
       headers = { op = pass.op and Expression.as_header(pass.op) },
     }, nil, pass.body)
   end)
+  check_identity(workspace, kernels, pass)
   local count, arguments = expression.count, expression.arguments
   local tiles = workspace.tiles(count, kernels.tile)
   local totals, result =

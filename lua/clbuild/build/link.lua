@@ -13,6 +13,7 @@ local quirks = require "clbuild.build.quirks"
 local recipes = require "clbuild.build.recipe"
 local records = require "clbuild.build.record"
 local symbols = require "clbuild.build.symbols"
+local units = require "clbuild.build.unit"
 
 local link = {}
 
@@ -103,21 +104,34 @@ local function check_outcome(record, outcome, problems)
   end
 end
 
----A cached input gets its handle now; where its binary will not do, a rebuild stands in.
+---@param unit clbuild.Unit
+---@return boolean
+local function may_have_kernels(unit)
+  return unit.il ~= nil or units.mentions(unit, "kernel")
+end
+
+---What the driver is given for one input. A cached one gets its handle now; where its binary
+---will not do, a rebuild stands in.
 ---@param input clbuild.Program
+---@param needs_fresh_kernels boolean?
 ---@param temporaries clbuild.Program[]
----@return clbuild.Program
-local function with_handle(input, temporaries)
+---@return clbuild.Program[]
+local function with_handles(input, needs_fresh_kernels, temporaries)
   local record = core.program_record(input)
-  local wants_rebuild = not record.is_fresh
-    and quirks.of(record.devices).link_needs_sources
-    and recipes.units(record.recipe)
-  if not wants_rebuild and (record.has_handle or driver.load(input)) then
-    return input
+  local function rebuild(recipe)
+    temporaries[#temporaries + 1] =
+      link.build(input, recipe, { devices = record.devices, cache = false })
+    return temporaries[#temporaries]
   end
-  temporaries[#temporaries + 1] =
-    link.build(input, record.recipe, { devices = record.devices, cache = false })
-  return temporaries[#temporaries]
+  local must_unpack = needs_fresh_kernels
+    and not (record.is_fresh and record.kind == "object")
+    and list.find(recipes.units(record.recipe) or {}, may_have_kernels)
+  if not must_unpack then
+    return { (record.has_handle or driver.load(input)) and input or rebuild(record.recipe) }
+  end
+  return list.map(recipes.leaves(record.recipe), function(leaf)
+    return rebuild(leaf.recipe)
+  end)
 end
 
 ---@param parent clbuild.Context | clbuild.Program
@@ -141,14 +155,13 @@ function link.programs(parent, recipe, inputs, target)
     local problems = symbols.problems(recipe)
     refuse_crashes(record, problems)
     local temporaries <close> = link.temporaries()
-    local outcome = driver.link(
-      program,
-      target.devices,
-      recipe,
-      list.map(inputs, function(input)
-        return with_handle(input, temporaries)
-      end)
-    )
+    local needs_fresh_kernels = recipe.kind == "executable"
+      and quirks.of(target.devices).kernels_need_fresh_objects
+    local given = {}
+    for _, input in ipairs(inputs) do
+      list.extend(given, with_handles(input, needs_fresh_kernels, temporaries))
+    end
+    local outcome = driver.link(program, target.devices, recipe, given)
     check_outcome(record, outcome, problems)
     logs = records.finish(program, outcome)
   end

@@ -16,7 +16,8 @@ local records = require "clbuild.build.record"
 ---@field members clbuild.Layout[]?
 ---@field name string? as a member
 ---@field offset integer? within its struct
----@field length integer? if it is an array
+---@field length integer? if it is an array, of however many dimensions
+---@field is_pointer boolean?
 
 local BUILTINS = list.keys(core.builtin_types())
 
@@ -54,7 +55,7 @@ end
 local function ask_about(members, prefix, questions)
   for _, member in ipairs(members or {}) do
     local whole = prefix .. member.name
-    local element = member.is_array and whole .. "[0]" or whole
+    local element = whole .. ("[0]"):rep(member.dimensions)
     list.extend(questions, {
       ("__builtin_offsetof(clbuild_type, %s)"):format(whole),
       ("sizeof(clbuild_sample->%s)"):format(whole),
@@ -79,9 +80,10 @@ local function read_members(members, base, answer)
         { name = member.name, offset = offset - base, size = size, builtin = BUILTINS[code] }
       if BUILTINS[whole_code] then -- a vector can be indexed too
         layout.size, layout.builtin = whole_size, BUILTINS[whole_code]
-      elseif member.is_array then
+      elseif member.dimensions > 0 then
         layout.length = whole_size // math.max(size, 1)
       end
+      layout.is_pointer = member.is_pointer or nil
       layout.members = read_members(member.members, offset, answer)
       return layout
     end)

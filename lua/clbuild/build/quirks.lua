@@ -12,7 +12,7 @@ local list = require "clbuild.list"
 ---@field extern_variables_are_fatal boolean?
 ---@field group_limit_is_understated boolean?
 ---@field misquotes_after_line_directive boolean?
----@field link_needs_sources boolean?
+---@field kernels_need_fresh_objects boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field environment string[]? variables that change what the compiler produces
 ---@field no_device_advice string?
@@ -37,8 +37,8 @@ local DRIVERS = {
   },
   {
     platform = "^Intel",
-    -- One input that was loaded from its binary costs the whole link its argument info.
-    link_needs_sources = true,
+    -- A kernel that comes from a library, or from an object's binary, has no argument info.
+    kernels_need_fresh_objects = true,
   },
   {
     platform = "^NVIDIA",

@@ -144,6 +144,7 @@ local function layout(value)
     name = maybe(text),
     offset = maybe(size),
     length = maybe(size),
+    is_pointer = flag,
     members = maybe(list_of(function(member)
       return layout(member) and member.name and member.offset
     end)),

@@ -68,7 +68,7 @@ function signature.slot(raw, position)
   return {
     kind = raw.space == "local" and "local" or "pointer",
     name = name,
-    element = element:find "%*$" and "void" or element,
+    element = (element:find "%*$" or element:find("[", 1, true)) and "void" or element,
     hides_pointer = stars == 0,
     declaration = stars > 0 and ("%s %s *%s"):format(qualifiers, element, name)
       or element .. " " .. name,

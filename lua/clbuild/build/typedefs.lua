@@ -39,7 +39,7 @@ local function members_like(sample, depth)
     return list.map(sample.fields, function(field)
       return {
         name = field.name,
-        is_array = field.length ~= nil,
+        dimensions = field.length and 1 or 0,
         members = members_like(field.type, depth),
       }
     end)
@@ -52,7 +52,7 @@ local function members_like(sample, depth)
       return name:find "^[%a_][%w_]*$"
         and {
           name = name,
-          is_array = first ~= nil,
+          dimensions = first ~= nil and 1 or 0,
           members = members_like(first or value, depth + 1),
         }
     end
@@ -167,13 +167,14 @@ end
 
 local UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }
 
+---A part of unknown type becomes its bytes, since a number there could mean anything.
 ---@param name string
 ---@param layout clbuild.Layout
 ---@return clbuild.Type
 function typedefs.to_type(name, layout)
   if not layout.members then
     return layout.builtin
-      or UNSIGNED[layout.size]
+      or (layout.is_pointer or layout.size == 1) and UNSIGNED[layout.size]
       or core.new_struct(
         name,
         { { name = "bytes", type = "uchar", length = math.max(layout.size, 1) } }

@@ -76,13 +76,21 @@ function commands.build(line)
   if not line.output then
     errors.raise("argument", "build needs -o OUT")
   elseif line.compile_only and (line[2] or line.library) then
-    errors.raise("argument", "-c makes an object of one file; to join several, use --library")
+    errors.raise(
+      "argument",
+      "-c makes an object of one file; for a library, give --library without -c"
+    )
   elseif
     system.stat(line.output)
     and not store.recognizes(line.output)
     and system.stat(line.output).size > 0
   then
     errors.raise("io", "%s exists and is no saved program; remove it first", line.output)
+  end
+  for _, file in ipairs(system.stat(line.output) and line or {}) do
+    if system.realpath(file) == system.realpath(line.output) then
+      errors.raise("argument", "%s is both an input and the output", file)
+    end
   end
   local ctx <close> = cl.context(line.device)
   local verdict = project.build(ctx, line)

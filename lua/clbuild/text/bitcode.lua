@@ -104,6 +104,9 @@ end
 function bitcode.symbols(binary)
   local start = binary:find("BC\xC0\xDE", 1, true)
   local ok, symbols = pcall(read_module, binary, start)
+  if symbols == "not enough memory" then -- the link must not go ahead unchecked
+    error(symbols, 0)
+  end
   return ok and symbols or nil
 end
 

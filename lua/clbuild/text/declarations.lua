@@ -59,7 +59,8 @@ end
 
 ---@class clbuild.Member
 ---@field name string
----@field is_array boolean
+---@field dimensions integer 0 unless it is an array
+---@field is_pointer boolean?
 ---@field members clbuild.Member[]? if it is a struct itself
 
 local DEEPEST_STRUCT = 32
@@ -105,12 +106,13 @@ local function read_members(code, body, depth)
     local nested = inner[tonumber(type_name:match "^clbuild_inner_(%d+)$")]
       or struct_body(code, type_name, depth + 1)
     for declarator in statement:gmatch "[^,]+" do
-      local name, bracket = declarator:match "%f[%w_]([%a_][%w_]*)%s*(%[)"
+      local name = declarator:match "%f[%w_]([%a_][%w_]*)%s*%["
+      local is_pointer = declarator:find "^[^%[]*%*" ~= nil
       members[#members + 1] = {
         name = name or declarator:match "%f[%w_]([%a_][%w_]*)%s*$" or "?",
-        is_array = bracket ~= nil,
-        members = not declarator:find("*", 1, true) and read_members(code, nested, depth + 1)
-          or nil,
+        dimensions = select(2, declarator:gsub("%b[]", "")),
+        is_pointer = is_pointer,
+        members = not is_pointer and read_members(code, nested, depth + 1) or nil,
       }
     end
   end

@@ -201,6 +201,21 @@ local function fail_all(search, results)
   error(errors.new("state", text .. table.concat(lines), { results = results }))
 end
 
+---The check may have changed since, either way.
+---@param search clbuild.Search
+---@param results clbuild.TuningResults
+---@param snapshots clbuild.Snapshots
+---@return boolean
+local function still_stand(search, results, snapshots)
+  for i, each in ipairs(results) do
+    local depends_on_check = i == 1 and search.check or each.status == "check"
+    if depends_on_check and try(search, each.config, snapshots).status ~= each.status then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param given clbuild.TuneOptions
 ---@return clbuild.Config best
 ---@return clbuild.TuningResults results the fastest first, failures last
@@ -211,8 +226,7 @@ local function tune(given)
   local snapshots <close> = new_snapshots()
   local file = search.remember ~= false and archive.file(subject_of(search, configs[1]))
   local results = file and archive.recall(file, search.budget)
-  -- The check may have changed since.
-  if not results or search.check and try(search, results[1].config, snapshots).status ~= "ok" then
+  if not results or not still_stand(search, results, snapshots) then
     results = try_all(search, configs, snapshots)
     if results[1].status ~= "ok" then
       fail_all(search, results)
