@@ -18,11 +18,11 @@ for line in io.lines(arg[1]) do
   heading = line:match "^## (.*)" or heading
   if row[2] == "clbuild" then
     columns = row
-  elseif row[1] == ROWS[1] then
+  elseif row[1] == ROWS[1] and heading:find "elements" then
     panels[#panels + 1] = { title = heading }
   end
-  for i = 2, panels[1] and #row or 0 do
-    panels[#panels][row[1] .. columns[i]] = row[i]:match "^[%d.]+ %S+"
+  for i = 2, (panels[1] or {}).title == heading and columns and #row or 0 do
+    panels[#panels][row[1] .. (columns[i] or "")] = row[i]:match "^[%d.]+ %S+"
   end
 end
 

@@ -29,7 +29,7 @@ for _, peer in ipairs {
   {
     name = "PyOpenCL",
     command = python .. " bench/peers/arrays.py",
-    probe = python .. " -c 'import pyopencl'",
+    probe = python .. " -c 'import pyopencl; pyopencl.get_platforms()'",
   },
   {
     name = "CuPy",

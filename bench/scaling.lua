@@ -63,6 +63,19 @@ local WORKLOADS = {
   },
 }
 
+local kernel, out =
+  ctx:build("kernel void k(global int *o) { o[0]++; }"):kernel "k", ctx:buffer("int", 1)
+for launches = 1, 1000000 do
+  kernel:run(1, out)
+  if launches % 1000 == 0 then
+    assert(out[1] == launches)
+  end
+  if launches == 100000 or launches == 1000000 then
+    local resident = io.open("/proc/self/status"):read("a"):match "VmRSS:%s*(%d+)"
+    print(("After %d launches, %.1f MiB are resident."):format(launches, resident / 1024))
+  end
+end
+
 print(ctx.device.name .. "\n\n| | clbuild | Driver | Allocated |\n| --- | --- | --- | --- |")
 for _, workload in ipairs(WORKLOADS) do
   for _, size in ipairs { workload[2] // 10, workload[2] } do
@@ -82,19 +95,5 @@ for _, workload in ipairs(WORKLOADS) do
         allocated / 1024
       )
     )
-  end
-end
-
-local kernel, out =
-  ctx:build("kernel void k(global int *o) { o[0]++; }"):kernel "k", ctx:buffer("int", 1)
-print()
-for launches = 1, 1000000 do
-  kernel:run(1, out)
-  if launches % 1000 == 0 then
-    assert(out[1] == launches)
-  end
-  if launches == 100000 or launches == 1000000 then
-    local resident = io.open("/proc/self/status"):read("a"):match "VmRSS:%s*(%d+)"
-    print(("After %d launches, %.1f MiB are resident."):format(launches, resident / 1024))
   end
 end
