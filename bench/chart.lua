@@ -21,8 +21,9 @@ for line in io.lines(arg[1]) do
   elseif row[1] == ROWS[1] and heading:find "elements" then
     panels[#panels + 1] = { title = heading }
   end
-  for i = 2, (panels[1] or {}).title == heading and columns and #row or 0 do
-    panels[#panels][row[1] .. (columns[i] or "")] = row[i]:match "^[%d.]+ %S+"
+  local panel = panels[#panels]
+  for i = 2, panel and panel.title == heading and #row or 0 do
+    panel[row[1] .. columns[i]] = row[i]:match "^[%d.]+ %S+"
   end
 end
 

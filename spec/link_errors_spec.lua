@@ -56,6 +56,13 @@ describe("a link error", function()
     assert.equal(t.has(err.log, "gone"), err.devices[1].log)
   end)
 
+  it("blames no built-in function", function()
+    local calls =
+      "get_global_id(0) + get_local_size(0) + get_group_id(0) + sin(1.0f * o[1]) + gone()"
+    local err = failure { "int gone(void); " .. K(calls .. "; barrier(CLK_LOCAL_MEM_FENCE)") }
+    assert.same({ 1, "gone" }, { #err.symbols, err.symbols[1].name })
+  end)
+
   it("is explained when the driver says nothing", function()
     t.script [[
       shim.mode "mute link"

@@ -37,6 +37,13 @@ describe("a program", function()
     t.fails("argument", "short x", kernel.run, kernel, 1, out, 40000)
   end)
 
+  it("may have a kernel with no parameters, beside others that keep their checks", function()
+    ctx:build("kernel void idle(void) {}"):kernel("idle"):enqueue(1):wait()
+    local program = ctx:link { "kernel void idle() {}", "kernel void k(global int *o, short x) {}" }
+    program:kernel("idle"):enqueue(1):wait()
+    assert.equal("short", program:kernel("k"):type_of "x")
+  end)
+
   it("takes a list of texts, and headers as text or as programs", function()
     local headers =
       { ["a/b.h"] = '#include "c.h"\n#define B (C + 1)', ["a/c.h"] = ctx:program "#define C 6" }

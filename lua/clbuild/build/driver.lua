@@ -5,6 +5,7 @@ local errors = require "clbuild.errors"
 local list = require "clbuild.list"
 local new_stage = require "clbuild.build.stage"
 local quirks = require "clbuild.build.quirks"
+local scan = require "clbuild.text.scan"
 local status = require "clbuild.status"
 local timeline = require "clbuild.timeline"
 
@@ -51,6 +52,17 @@ function driver.refusal(devices, code, call, earlier)
   return { code = code, call = call, reports = reports }
 end
 
+---@param file clbuild.File
+---@return boolean
+local function has_kernel_without_parameters(file)
+  for head in scan.statements(file.text):gmatch "kernel%s[^;{}]*" do
+    if head:find "%(%s*%)" or head:find "%(%s*void%s*%)" then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param program clbuild.Program
 ---@param devices clbuild.Device[]
 ---@param unit clbuild.Unit
@@ -65,7 +77,10 @@ function driver.compile(program, devices, unit, rendering, compile_only)
   end
   local stage <close> = new_stage()
   stage:fill(rendering)
-  local options = list.extend(list.extend({ ARGUMENT_INFO }, stage.options), unit.options)
+  local omits_info = quirks.of(devices).argument_info_needs_parameters
+    and list.find(unit.files, has_kernel_without_parameters)
+  local options =
+    list.extend(list.extend(omits_info and {} or { ARGUMENT_INFO }, stage.options), unit.options)
   code = core.program_build(program, devices, table.concat(options, " "), compile_only)
   if compile_only then
     return outcome_of(program, devices, code, "clCompileProgram", driver.CL_COMPILE_PROGRAM_FAILURE)

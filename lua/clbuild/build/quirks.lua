@@ -13,6 +13,7 @@ local list = require "clbuild.list"
 ---@field group_limit_is_understated boolean?
 ---@field misquotes_after_line_directive boolean?
 ---@field kernels_need_fresh_objects boolean?
+---@field argument_info_needs_parameters boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field environment string[]? variables that change what the compiler produces
 ---@field no_device_advice string?
@@ -46,6 +47,8 @@ local DRIVERS = {
     unlinkable_symbols = { ["llvm.nvvm.internal.printf.cl"] = "printf" },
     -- Every kernel reports groups of at most 256, and most run with the device's 1024.
     group_limit_is_understated = true,
+    -- The argument info of a kernel with no parameters is PTX that does not assemble.
+    argument_info_needs_parameters = true,
   },
   {
     platform = "^Oclgrind",

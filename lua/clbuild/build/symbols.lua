@@ -23,10 +23,19 @@ local function demangle(name)
   return length and rest:sub(1, tonumber(length)) or name
 end
 
+-- The built-in functions that have no overloads, and so on some drivers no mangled name.
+-- stylua: ignore
+local PLAIN_BUILTINS = list.set {
+  "printf", "barrier", "work_group_barrier", "mem_fence", "read_mem_fence", "write_mem_fence",
+  "get_work_dim", "get_global_size", "get_global_id", "get_global_offset", "get_global_linear_id",
+  "get_local_size", "get_local_id", "get_local_linear_id", "get_enqueued_local_size",
+  "get_num_groups", "get_group_id",
+}
+
 ---@param name string
 ---@return boolean
 local function is_reserved(name)
-  return name == "printf"
+  return PLAIN_BUILTINS[name]
     or name:find "^_[_A-Z]" ~= nil
     or name:find "^_cl_" ~= nil
     or not name:find "^[%a_][%w_]*$"
