@@ -30,6 +30,29 @@ local function mandelbrot(size)
   end)))
 end
 
+local function hash(x)
+  x = x & 0xFFFFFFFF
+  for _ = 1, 3 do
+    x = (x ~ x >> 15) * 0x9E3779B1 & 0xFFFFFFFF
+  end
+  return x ~ x >> 16
+end
+
+local function smooth(x)
+  return x * x * (3 - 2 * x)
+end
+
+local function gradient_noise(x, y, seed)
+  local total = 0
+  for corner = 0, 3 do
+    local cx, cy = math.floor(x) + corner % 2, math.floor(y) + corner // 2
+    local angle = (hash(hash(hash(seed) + cx) + cy) >> 8) * math.pi / (1 << 23)
+    local weight = smooth(1 - math.abs(x - cx)) * smooth(1 - math.abs(y - cy))
+    total = total + weight * (math.cos(angle) * (x - cx) + math.sin(angle) * (y - cy))
+  end
+  return math.sqrt(2) * total
+end
+
 describe("the example", function()
   it("list is whole", function()
     for name in t.succeeds("ls examples"):gmatch "(%S+)%.lua" do
@@ -53,11 +76,22 @@ describe("the example", function()
     )
   end)
 
-  it("library_linking paints both sky and cloud", function()
+  it("library_linking paints fractal noise", function()
     run "library_linking"
     local pixels = t.read(examples.folder .. "/clouds.ppm"):match "^P6\n16 16\n255\n(.*)"
-    assert.equal(16 * 16 * 3, #t.has(pixels, "\50\110\200"))
-    assert.is_true(math.max(pixels:gsub("(.)..", "%1"):byte(1, -1)) > 150)
+    for at = 0, 255 do
+      local noise = 0
+      for octave = 0, 5 do
+        local scale = 2 ^ octave / 4
+        noise = noise
+          + gradient_noise(at % 16 * scale, at // 16 * scale, 2026 + octave) / 2 ^ (octave + 1)
+      end
+      assert.near(
+        50 + 205 * smooth(math.max(0, math.min((noise + 0.15) / 0.6, 1))),
+        pixels:byte(3 * at + 1),
+        1
+      )
+    end
   end)
 
   it("matrix_product multiplies", function()

@@ -10,11 +10,10 @@ static float slope(int2 corner, float2 offset, uint seed) {
 float gradient_noise(float2 point, uint seed) {
     int2 cell = convert_int2_rtn(point);
     float2 at = point - floor(point), blend = at * at * (3 - 2 * at);
-    float rows[2];
-    for (int y = 0; y < 2; y++)
-        rows[y] = mix(slope(cell + (int2)(0, y), at - (float2)(0, y), seed),
-                      slope(cell + (int2)(1, y), at - (float2)(1, y), seed), blend.x);
-    return M_SQRT2_F * mix(rows[0], rows[1], blend.y);
+    float2 right = (float2)(1, 0), up = (float2)(0, 1);
+    float below = mix(slope(cell, at, seed), slope(cell + (int2)(1, 0), at - right, seed), blend.x);
+    float above = mix(slope(cell + (int2)(0, 1), at - up, seed), slope(cell + 1, at - 1, seed), blend.x);
+    return M_SQRT2_F * mix(below, above, blend.y);
 }
 
 float fractal_noise(float2 point, int octaves, uint seed) {
