@@ -2,6 +2,7 @@
 
 local check = require "clbuild.check"
 local cl = require "clbuild"
+local list = require "clbuild.list"
 
 local elements = {}
 
@@ -14,33 +15,18 @@ local elements = {}
 ---@field least number
 ---@field most number
 
----@type table<any, clbuild.Scalar>
-elements.SCALARS = {
-  half = {
-    size = 2,
-    is_float = true,
-    precision = 11,
-    infinity = 0x7C00,
-    least = -math.huge,
-    most = math.huge,
-  },
-  float = {
-    size = 4,
-    is_float = true,
-    precision = 24,
-    infinity = 0x7F800000,
-    least = -math.huge,
-    most = math.huge,
-  },
-  double = {
-    size = 8,
-    is_float = true,
-    precision = 53,
-    infinity = 0x7FF << 52,
-    least = -math.huge,
-    most = math.huge,
-  },
+local FLOATS = {
+  half = { size = 2, precision = 11, infinity = 0x7C00 },
+  float = { size = 4, precision = 24, infinity = 0x7F800000 },
+  double = { size = 8, precision = 53, infinity = 0x7FF << 52 },
 }
+
+---@type table<any, clbuild.Scalar>
+elements.SCALARS = {}
+for name, own in pairs(FLOATS) do
+  elements.SCALARS[name] =
+    list.merge(own, { is_float = true, least = -math.huge, most = math.huge })
+end
 
 ---By size in bytes.
 elements.UNSIGNED = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong" }

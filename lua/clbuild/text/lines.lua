@@ -23,18 +23,10 @@ function Lines:locate(position)
 end
 
 ---@param line integer
----@return integer? first
----@return integer? last without the line end
-function Lines:span(line)
-  local first = self.starts[line]
-  return first, first and (self.starts[line + 1] or #self.text + 2) - 2
-end
-
----@param line integer
----@return string?
+---@return string? text without the line end
 function Lines:get(line)
-  local first, last = self:span(line)
-  return first and self.text:sub(first, last)
+  local first = self.starts[line]
+  return first and self.text:sub(first, (self.starts[line + 1] or #self.text + 2) - 2)
 end
 
 ---@param text string
