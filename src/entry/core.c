@@ -82,7 +82,8 @@ static int describe_value(lua_State *L) {
 
 /* is_ready(array): whether reading it now would be neither an error nor an endless wait. */
 static int is_ready(lua_State *L) {
-    const Array *array = lua_touserdata(L, 1);
+    const Class *class = object_test(L, 1, &host_class) ? &host_class : &buffer_class;
+    const Array *array = object_live(L, 1, class, NULL);
     lua_pushboolean(L,
                     !array->memory->write_mappings && !array->member.context->default_queue->gates);
     return 1;

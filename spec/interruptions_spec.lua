@@ -1,0 +1,99 @@
+local cl, list, t = require "clbuild", require "clbuild.list", require "spec.support"
+local core, interrupt = require "clbuild.core", require "spec.support.interrupt"
+
+local SOURCE = "kernel void k(global int *a, int2 b) {}"
+
+describe("releasing objects in the middle of", function()
+  local program
+  local MAKERS = {
+    buffer = function()
+      return t.ctx:buffer("int", 4)
+    end,
+    host = function()
+      return t.ctx:host("int", 4)
+    end,
+    image = function()
+      return t.ctx:image { 1, 1 }
+    end,
+    sampler = function()
+      return t.ctx:sampler {}
+    end,
+    queue = function()
+      return t.ctx:new_queue { profiling = true }
+    end,
+    event = function()
+      return t.ctx:new_queue({ profiling = true }):marker()
+    end,
+    program = function()
+      return t.ctx:program(SOURCE)
+    end,
+    kernel = function()
+      program = program or t.ctx:build(SOURCE)
+      return program:kernel "k"
+    end,
+    context = cl.context,
+  }
+
+  ---@param names string of the classes, which are also the code's variables
+  local function survives(names, code)
+    it(code .. " raises only error objects", function()
+      local classes = {}
+      for name in names:gmatch "%a+" do
+        classes[#classes + 1] = name
+      end
+      local function make()
+        return table.unpack(list.map(classes, function(class)
+          return MAKERS[class]()
+        end))
+      end
+      local action = assert(load(("local %s = ... return %s"):format(names, code)))
+      interrupt("allocation", make, action)
+      interrupt("call", make, action)
+    end)
+  end
+
+  it("an action reaches each of its allocations and calls", function()
+    for _, kind in ipairs { "allocation", "call" } do
+      local reached = {}
+      interrupt(kind, MAKERS.buffer, function(buffer)
+        for step = 1, 5 do
+          table.pack(step)
+          if not select(2, core.class_of(buffer)) then
+            reached[step] = true
+            return
+          end
+        end
+      end)
+      assert.same({ true, true, true, true, true }, reached)
+    end
+  end)
+
+  for _, class in ipairs(list.keys(MAKERS)) do
+    survives(class, ("tostring(%s)"):format(class))
+    for _, field in ipairs(list.keys(core.classes[class].fields)) do
+      survives(class, class .. "." .. field)
+    end
+  end
+
+  survives("context", "context:buffer('int', { 1 })")
+  survives("context", "context:host('int', 1)")
+  survives("context", "context:image { 1, 1 }")
+  survives("context", "context:sampler {}")
+  survives("context", "context:new_queue()")
+  survives("buffer", "buffer:read()")
+  survives("buffer", "buffer:fill(1):write { 2 }")
+  survives("buffer", "buffer:slice(1, 2):as 'uchar'")
+  survives("buffer", "buffer:map()")
+  survives("buffer, host", "buffer:write(host):read_into(host)")
+  survives("host", "host:fill(1):write({ 2 }):read_bytes()")
+  survives("host", "host.context:buffer('int', host)")
+  survives("image", "image:fill(1):write({ 1, 2, 3, 4 }):read()")
+  survives("queue, buffer, host", "queue:write(buffer, host):wait()")
+  survives("queue, event", "queue:barrier { event }")
+  survives("kernel", "kernel:limits()")
+  survives("kernel, buffer", "kernel:bind({ a = buffer, b = { 1, 2 } }):run(1)")
+  survives(
+    "kernel, buffer, queue, event",
+    "kernel:enqueue({ 1, queue = queue, wait = event }, buffer, { 1, 2 })"
+  )
+end)
