@@ -1,6 +1,6 @@
 # `make help` lists the targets. LuaRocks builds with this file too.
 
-VERSION := $(shell sed -n 's/^return "\(.*\)"$$/\1/p' lua/clbuild/version.lua)
+VERSION := $(shell sed -n 's/^return "\(.*\)"$$/\1/p' lua/clbuild/support/version.lua)
 
 LUA_VERSION ?= 5.4
 LUA ?= lua$(LUA_VERSION)
@@ -26,7 +26,7 @@ SYSTEM_LIBS = $(OPENCL_LIBS) -lm -ldl -pthread
 
 SOURCES := $(wildcard src/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-LUA_FILES := $(sort $(filter-out lua/clbuild/types/%,$(wildcard lua/clbuild/*.lua lua/clbuild/*/*)))
+LUA_FILES := $(sort $(shell find lua/clbuild -type f ! -name "*.meta.lua"))
 MODULE := $(BUILD)/clbuild/core.so
 ARCHIVE := $(BUILD)/libclbuild.a
 

@@ -1,7 +1,7 @@
 -- bench/chart.lua PAGE: an SVG of the algorithms' times in the page's tables, on standard output.
 
-local ROWS, PEERS = { "map", "sum", "scan", "sort" }, { "clbuild", "PyOpenCL", "CuPy" }
-local COLOURS = { clbuild = "#1b6ac9", PyOpenCL = "#d9822b", CuPy = "#7a8691" }
+local ROWS, PEERS = { "map", "sum", "scan", "sort" }, { "clbuild", "PyOpenCL", "CuPy", "NumPy" }
+local COLOURS = { clbuild = "#1b6ac9", PyOpenCL = "#d9822b", CuPy = "#7a8691", NumPy = "#7a8691" }
 local PANEL, LEFT, LONGEST, BAR = 420, 50, 230, 15
 
 local function cells(line)
@@ -45,7 +45,10 @@ for number, panel in ipairs(panels) do
   local x = PANEL * (number - 1) + 10
   label(x, 20, panel.title .. ": time, each group to its own scale")
   for place, name in ipairs(ROWS) do
-    local y, slowest = 62 * place - 22, milliseconds(panel[name .. "PyOpenCL"])
+    local y, slowest = 62 * place - 22, 0
+    for _, peer in ipairs(PEERS) do
+      slowest = math.max(slowest, milliseconds(panel[name .. peer] or "0"))
+    end
     label(x, y + 12, name)
     for _, peer in ipairs(PEERS) do
       local time = panel[name .. peer]

@@ -17,6 +17,7 @@ local function succeeds(command)
 end
 
 local lua, python = quote(arg[-1]), quote(os.getenv "PYTHON" or "/usr/bin/python3")
+local numpy_python = os.getenv "NUMPY_PYTHON" and quote(os.getenv "NUMPY_PYTHON") or python
 local peers = {}
 for _, peer in ipairs {
   { name = "clbuild", command = lua .. " bench/peers/clbuild.lua", probe = "true" },
@@ -28,36 +29,40 @@ for _, peer in ipairs {
   },
   {
     name = "PyOpenCL",
-    command = python .. " bench/peers/arrays.py",
+    command = python .. " bench/peers/arrays.py pyopencl",
     probe = python .. " -c 'import pyopencl; pyopencl.get_platforms()'",
   },
   {
     name = "CuPy",
-    command = python .. " bench/peers/arrays.py --cupy",
-    probe = device.name:find "NVIDIA" and python .. " -c 'import cupy'" or "false",
+    command = numpy_python .. " bench/peers/arrays.py cupy",
+    probe = device.name:find "NVIDIA" and numpy_python .. " -c 'import cupy'" or "false",
+  },
+  {
+    name = "NumPy",
+    command = numpy_python .. " bench/peers/arrays.py numpy",
+    probe = device.type == "cpu" and numpy_python .. " -c 'import numpy'" or "false",
   },
 } do
   peers[#peers + 1] = succeeds(peer.probe) and peer or nil
 end
 
--- `against` is the peer and the metric that the ratio is taken to.
 -- stylua: ignore
 local ROWS = {
-  { case = "launch", metric = "launch", label = "Launch, 4 arguments", against = { "C" } },
-  { case = "basic", metric = "launch", label = "Launch on PoCL's `basic`", against = { "C" } },
-  { case = "tables", metric = "table_to", label = "Table to buffer, 2^20", against = { "C" } },
-  { case = "tables", metric = "table_from", label = "Buffer to table, 2^20", against = { "C" } },
-  { case = "pinned", metric = "upload", label = "Host array up, 256 MiB", against = { "C" } },
-  { case = "pinned", metric = "download", label = "Host array down, 256 MiB", against = { "C" } },
-  { case = "add", metric = "add", label = "vectorAdd", against = { "C" } },
-  { case = "add", metric = "add_prime", label = "vectorAdd, prime size", against = { "C", "add", "add" } },
-  { case = "start", metric = "start", label = "First build", against = { "C" } },
-  { case = "start", metric = "start_cached", label = "Start from the cache", against = { "C", "start", "start" } },
-  { case = "map", metric = "map", label = "map, into `out`", against = { "C", "add", "add" } },
-  { case = "map", metric = "map_new", label = "map", against = { "C", "add", "add" } },
-  { case = "sums", metric = "sum", label = "sum", against = { "C", "add", "add" } },
-  { case = "sums", metric = "scan", label = "scan", against = { "PyOpenCL" } },
-  { case = "sort", metric = "sort", label = "sort", against = { "PyOpenCL" } },
+  { case = "launch", metric = "launch", label = "Launch, 4 arguments" },
+  { case = "basic", metric = "launch", label = "Launch on PoCL's `basic`" },
+  { case = "tables", metric = "table_to", label = "Table to buffer, 2^20" },
+  { case = "tables", metric = "table_from", label = "Buffer to table, 2^20" },
+  { case = "pinned", metric = "upload", label = "Host array up, 256 MiB" },
+  { case = "pinned", metric = "download", label = "Host array down, 256 MiB" },
+  { case = "add", metric = "add", label = "vectorAdd" },
+  { case = "add", metric = "add_prime", label = "vectorAdd, prime size" },
+  { case = "start", metric = "start", label = "First build" },
+  { case = "start", metric = "start_cached", label = "Start from a stored binary" },
+  { case = "map", metric = "map", label = "map, into `out`" },
+  { case = "map", metric = "map_new", label = "map" },
+  { case = "sums", metric = "sum", label = "sum" },
+  { case = "sums", metric = "scan", label = "scan" },
+  { case = "sort", metric = "sort", label = "sort" },
 }
 
 local folder = io.popen("mktemp -d"):read "l"
@@ -102,7 +107,7 @@ end
 ---@return integer run the first that clbuild's cache served, with default settings
 local function warm_the_caches()
   for _, peer in ipairs(peers) do
-    run(peer, "start", "unused")
+    run(peer, "start", peer == peers[1] and "unused" or "warm")
   end
   for count = 1, MOST_STARTS do
     if run(peers[1], "start", "warm"):find "start_cached" then
@@ -124,8 +129,12 @@ for _, row in ipairs(ROWS) do
     for round = 1, ROUNDS * (IS_NOISY[case] and 3 or 1) do
       for _, peer in ipairs(peers) do
         record(peer, case, run(peer, case, case == "start" and "empty" .. round or "warm"))
+        record(
+          peer,
+          case,
+          case == "start" and run(peer, case, "warm"):match "start_cached[^\n]*" or ""
+        )
       end
-      record(peers[1], case, case == "start" and run(peers[1], case, "warm") or "")
     end
   end
 end
@@ -151,12 +160,17 @@ local function cell(peer, row)
   return ("%s ±%.0f%% (%d)"):format(time, spread, peak >> 10)
 end
 
+---Against the fastest peer in the row.
 local function ratio(row)
-  local peer, case, metric = table.unpack(row.against)
-  local ours = quantile(samples_of("clbuild", row.case, row.metric), 0.5)
-  local theirs = quantile(samples_of(peer, case or row.case, metric or row.metric), 0.5)
-  local name = peer .. (case == "add" and "'s vectorAdd" or "")
-  return not theirs and ""
+  local function median(peer)
+    return quantile(samples_of(peer.name, row.case, row.metric), 0.5) or math.huge
+  end
+  local rivals = table.move(peers, 2, #peers, 1, {})
+  table.sort(rivals, function(a, b)
+    return median(a) < median(b)
+  end)
+  local ours, theirs, name = median(peers[1]), median(rivals[1]), rivals[1].name
+  return theirs == math.huge and ""
     or ours < theirs / 2 and ("%s × faster than %s"):format(three_digits(theirs / ours), name)
     or ("%.2f × %s"):format(ours / theirs, name)
 end

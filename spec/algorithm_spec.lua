@@ -296,7 +296,7 @@ describe("random", function()
       algorithm.random(ctx, "uint", 4, { seed = 0 }):read()
     )
     local function digest(element, distribution)
-      return require("clbuild.core")
+      return require("clbuild.support.system")
         .digest(
           algorithm
             .random(ctx, element, 2001, { seed = 9, distribution = distribution })

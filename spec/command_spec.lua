@@ -52,7 +52,7 @@ describe("make install", function()
       "include/clbuild.h",
       "lib/libclbuild.a",
       "clbuild/core.so",
-      "clbuild/types/"
+      "clbuild/api/context.lua"
     )
     t.lacks(
       t.read(stage .. "/opt/cl/bin/clbuild")

@@ -23,15 +23,16 @@ end)
 
 describe("every public name is documented and typed:", function()
   local manual = t.read "docs/api.md" .. t.read "docs/algorithms.md"
-  local declarations = t.succeeds "cat lua/clbuild/types/*.lua"
+  local declarations = t.succeeds "cat lua/clbuild/api/*.lua"
 
   ---The names that a LuaLS class declares or inherits.
   local function declared(class, names)
-    local parent, body = declarations:match("@class clbuild%." .. class .. "%f[%W]([^\n]*)(.-\n)\n")
+    local parent, body =
+      declarations:match("@class clbuild%." .. class .. "%f[%W]([^\n]*)(.-\n)[^-]")
     for name in (body or ""):gmatch "@field ([%w_]+)" do
       names[name] = true
     end
-    for name in declarations:gmatch("function " .. class .. ":([%w_]+)") do
+    for name in declarations:gmatch("\n[a-z ]*" .. class .. "[:.]([%w_]+)") do
       names[name] = true
     end
     parent = (parent or ""):match "clbuild%.(%w+)"

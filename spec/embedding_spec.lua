@@ -4,6 +4,15 @@ local function host(case)
   assert.equal("done\n", t.succeeds(("%s%s/test_host %s"):format(t.env(), t.build, case)))
 end
 
+describe("the static library", function()
+  it("holds every Lua module and kernel, however deep", function()
+    local table_of_files = t.read(t.build .. "/preload.c")
+    for path in t.succeeds("cd lua && find clbuild -type f ! -name '*.meta.lua'"):gmatch "%S+" do
+      t.has(table_of_files, path .. '"')
+    end
+  end)
+end)
+
 describe("a host program", function()
   it("shares a buffer with a script, and prints its build error", function()
     local output =

@@ -1,10 +1,10 @@
 -- Each parser gets real input, damaged at random. `make fuzz` gives it many more rounds.
 
 local cl, t = require "clbuild", require "spec.support"
-local bitcode, spirv = require "clbuild.text.bitcode", require "clbuild.text.spirv"
-local declarations, scan = require "clbuild.text.declarations", require "clbuild.text.scan"
-local encoding, log = require "clbuild.text.encoding", require "clbuild.text.log"
-local serial, store = require "clbuild.text.serial", require "clbuild.store"
+local bitcode, spirv = require "clbuild.binary.bitcode", require "clbuild.binary.spirv"
+local declarations, scan = require "clbuild.source.declarations", require "clbuild.source.scan"
+local encoding, log = require "clbuild.support.encoding", require "clbuild.diagnose.log"
+local serial, store = require "clbuild.support.serial", require "clbuild.support.store"
 
 local SEED, ROUNDS = tonumber(os.getenv "FUZZ_SEED") or 1, tonumber(os.getenv "FUZZ_ROUNDS") or 1000
 local SCRAPS = {
@@ -160,7 +160,7 @@ describe("damaged input never breaks the parser of", function()
         "\x89clbuildPROG",
         1,
         #payload,
-        require("clbuild.core").digest(payload)
+        require("clbuild.support.system").digest(payload)
       ) .. payload
     )
     local ok, err = pcall(t.ctx.load, t.ctx, file)

@@ -1,4 +1,4 @@
-local cl, list, t = require "clbuild", require "clbuild.list", require "spec.support"
+local cl, list, t = require "clbuild", require "clbuild.support.list", require "spec.support"
 local core, interrupt = require "clbuild.core", require "spec.support.interrupt"
 
 local SOURCE = "kernel void k(global int *a, int2 b) {}"

@@ -26,6 +26,8 @@ describe("a source and its header saved", function()
     ["as UTF-16LE"] = wide("<I2", true),
     ["as UTF-16BE"] = wide(">I2", true),
     ["as UTF-16 with no mark"] = wide "<I2",
+    ["as UTF-32LE"] = wide("<I4", true),
+    ["as UTF-32BE"] = wide(">I4", true),
     ["as Latin-1"] = wide "B",
   } do
     it(name .. " give the same result, and the same error", function()
@@ -50,6 +52,16 @@ end)
 describe("source text", function()
   it("may start with a byte-order mark, behind defines", function()
     assert.equal(7, t.result { source = "\u{FEFF}" .. K "V", defines = { V = 7 } })
+  end)
+
+  it("in UTF-16 or UTF-32 has U+FFFD for what is no character, and drops a cut unit", function()
+    local normalize = require("clbuild.support.encoding").normalize
+    local function units(format, ...)
+      return string.pack(format:rep(select("#", ...) + 1), 0xFEFF, ...)
+    end
+    assert.equal("\u{1F600}a", normalize(units("<I2", 0xD83D, 0xDE00, 97) .. "x"))
+    assert.equal("\u{FFFD}a\u{FFFD}\u{FFFD}", normalize(units(">I2", 0xD83D, 97, 0xDE00, 0xD83D)))
+    assert.equal("\u{FFFD}\u{FFFD}\u{10FFFF}", normalize(units("<I4", 0xD800, 0x110000, 0x10FFFF)))
   end)
 
   it("with a NUL is an error with its line, in a header too", function()

@@ -69,7 +69,7 @@ describe("the tuner", function()
   it("reads results of format 1, under the name that the format documents", function()
     local folder, device = t.folder(), ctx.device
     local _ <close> = t.setenv("CLBUILD_CACHE_DIR", folder)
-    local subject = require("clbuild.text.serial").encode {
+    local subject = require("clbuild.support.serial").encode {
       device = { device.platform.name, device.name, device.driver_version },
       code = { ctx:program(SOURCE).fingerprint },
       kernel = "k",
@@ -78,7 +78,7 @@ describe("the tuner", function()
       bytes = { 8 },
     }
     t.write(
-      ("%s/tuning/%s.tuning"):format(folder, require("clbuild.core").digest(subject)),
+      ("%s/tuning/%s.tuning"):format(folder, require("clbuild.support.system").digest(subject)),
       t.read "spec/fixtures/tuning-1.tuning"
     )
     t.succeeds(("chmod 700 %s/tuning"):format(folder))

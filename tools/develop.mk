@@ -1,7 +1,7 @@
 # The targets for working on clbuild. The Makefile includes this.
 
 .PHONY: setup setup-all demo test test-drivers test-lua55 test-asan test-tsan test-faults test-rock fuzz \
-	lint format typecheck bench bench-scaling chart rock
+	lint format typecheck bench bench-scaling bench-instructions chart rock
 
 TOOLS := $(shell . tools/paths.sh && echo "$$TOOLS")
 STYLUA := $(shell . tools/paths.sh && echo "$$STYLUA")
@@ -96,6 +96,9 @@ bench: module $(BUILD)/plain ## time clbuild beside its peers; CASES="launch sor
 
 bench-scaling: module ## measure how time and memory grow with the input
 	@$(IN_TREE) $(LUA) bench/scaling.lua
+
+bench-instructions: module ## count the instructions of a launch, under Callgrind
+	@$(IN_TREE) $(LUA) bench/instructions.lua
 
 chart: ## draw the chart from the tables in docs/performance.md
 	$(LUA) bench/chart.lua docs/performance.md > docs/performance.svg

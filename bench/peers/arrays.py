@@ -1,5 +1,6 @@
-"""PyOpenCL, or with --cupy first CuPy, each used as its manual suggests."""
+"""PyOpenCL, CuPy or NumPy, each in its best ordinary form: fused kernels, pools, pinned memory."""
 
+import os
 import resource
 import sys
 import time
@@ -7,34 +8,43 @@ import warnings
 
 import numpy as np
 
-uses_cupy = sys.argv[1] == "--cupy"
-case, device_name, n, folder = sys.argv[-4:]
+peer, case, device_name, n, folder = sys.argv[1:]
 n = int(n)
 warnings.simplefilter("ignore")
 
-if uses_cupy:
-    import cupy
+if peer == "cupy":
+    import cupy as xp
 
-    finish, to_device = cupy.cuda.Device().synchronize, cupy.asarray
+    finish, to_device, to_host = xp.cuda.Device().synchronize, xp.asarray, xp.asnumpy
+elif peer == "numpy":
+    xp, finish, to_device, to_host = np, lambda: None, np.asarray, np.asarray
 else:
     import pyopencl as cl
     import pyopencl.algorithm
     import pyopencl.array
+    import pyopencl.elementwise
     import pyopencl.scan
+    import pyopencl.tools
 
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     context = cl.Context([next(device for device in devices if device_name in device.name)])
     queue = cl.CommandQueue(context)
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
     finish = queue.finish
 
     def to_device(values):
-        return cl.array.to_device(queue, values)
+        return cl.array.to_device(queue, values, allocator=pool)
+
+    def to_host(array):
+        return array.get()
 
 
-def measure(metric, work, repeats=1):
+def measure(metric, work, repeats=1, prepare=lambda: None):
     """The first run warms up. Slow work gets fewer samples."""
     samples = []
     while len(samples) < 3 or len(samples) < 10 and sum(samples[1:]) * repeats < 2:
+        result = None  # back to the pool
+        prepare()
         finish()
         start = time.perf_counter()
         result = work()
@@ -50,6 +60,19 @@ def floats(count, value):
 
 def random(seed):
     return np.random.default_rng(seed).random(n, np.float32)
+
+
+def random_keys():
+    return np.random.default_rng(1).integers(0, 1 << 32, n, np.uint32)
+
+
+def check_sorted(keys):
+    keys = to_host(keys)
+    assert (keys[:-1] <= keys[1:]).all()
+
+
+def check_map(result, x, y):
+    assert np.allclose(to_host(result), x * y + 2 * x - y, atol=1e-5)
 
 
 def program(name):
@@ -83,10 +106,13 @@ def opencl_tables():
 
 
 def opencl_pinned():
-    host, array = np.full(1 << 26, 7, np.float32), floats(1 << 26, 0)
-    measure("upload", lambda: array.set(host))
+    pinned = cl.Buffer(context, cl.mem_flags.ALLOC_HOST_PTR, 4 << 26)
+    access = cl.map_flags.READ | cl.map_flags.WRITE
+    host, _ = cl.enqueue_map_buffer(queue, pinned, access, 0, (1 << 26,), np.float32)
+    host[:], array = 7, cl.array.zeros(queue, 1 << 26, np.float32)
+    measure("upload", lambda: cl.enqueue_copy(queue, array.data, host))
     host[:] = 0
-    measure("download", lambda: array.get(ary=host))
+    measure("download", lambda: cl.enqueue_copy(queue, host, array.data))
     assert host[-1] == 7
 
 
@@ -98,44 +124,82 @@ def opencl_add():
 
 
 def opencl_start():
-    out, start = floats(64, 0), time.perf_counter()
-    linked = cl.link_program(context, [program(f"unit{i}.cl").compile() for i in (1, 2, 3)])
+    """Its cache holds no linked program, so a user who wants a fast start saves the binary."""
+    saved = os.environ["CLBUILD_CACHE_DIR"] + ".binary"
+    is_warm, out, start = os.path.exists(saved), floats(64, 0), time.perf_counter()
+    if is_warm:
+        with open(saved, "rb") as file:
+            linked = cl.Program(context, context.devices, [file.read()]).build()
+    else:
+        linked = cl.link_program(context, [program(f"unit{i}.cl").compile() for i in (1, 2, 3)])
     cl.Kernel(linked, "k1")(queue, (64,), None, out.data, np.float32(0.5))
     assert out.get()[0] > 0
-    print("start", time.perf_counter() - start)
+    print("start_cached" if is_warm else "start", time.perf_counter() - start)
+    if saved.endswith("warm.binary") and not is_warm:
+        with open(saved, "wb") as file:
+            file.write(linked.binaries[0])
 
 
-def case_map():
+def opencl_map():
     x, y = random(1), random(2)
-    a, b = to_device(x), to_device(y)
-    result = measure("map_new", lambda: a * b + 2 * a - b)[:1000].get()
-    assert np.allclose(result, x[:1000] * y[:1000] + 2 * x[:1000] - y[:1000], atol=1e-5)
+    a, b, out = to_device(x), to_device(y), floats(n, 0)
+    fused = cl.elementwise.ElementwiseKernel(
+        context, "float *o, const float *a, const float *b", "o[i] = a[i]*b[i] + 2*a[i] - b[i]"
+    )
+
+    def into(target):
+        fused(target, a, b)
+        return target
+
+    check_map(measure("map", lambda: into(out)), x, y)
+    check_map(measure("map_new", lambda: into(cl.array.empty_like(a))), x, y)
 
 
-def case_sums():
+def opencl_sums():
     x = random(1)
-    a, out, exact = to_device(x), floats(n, 0), x.sum(dtype=np.float64)
-    total = measure("sum", lambda: (a.sum() if uses_cupy else cl.array.sum(a)).get())
-    if uses_cupy:
-        measure("scan", lambda: cupy.cumsum(a, out=out))
-    else:
-        scan = cl.scan.InclusiveScanKernel(context, np.float32, "a + b", neutral="0")
-        measure("scan", lambda: scan(a, out))
-    assert np.allclose([total, out[n - 1].get()], exact, rtol=1e-2)
+    a, out = to_device(x), floats(n, 0)
+    scan = cl.scan.InclusiveScanKernel(context, np.float32, "a + b", neutral="0")
+    total = measure("sum", lambda: cl.array.sum(a).get())
+    measure("scan", lambda: scan(a, out, allocator=pool))
+    assert np.allclose([total, out[n - 1].get()], x.sum(dtype=np.float64), rtol=1e-2)
 
 
-def case_sort():
-    keys = to_device(np.random.default_rng(1).integers(0, 1 << 32, n, np.uint32))
-    if uses_cupy:
-        result = measure("sort", lambda: cupy.sort(keys))
-    else:
-        sort = cl.algorithm.RadixSort(context, "uint *keys", "keys[i]", ["keys"])
-        result = measure("sort", lambda: sort(keys, key_bits=32)[0][0])
-    result = result.get()
-    assert (result[:-1] <= result[1:]).all()
+def opencl_sort():
+    keys, sort = to_device(random_keys()), cl.algorithm.RadixSort(context, "uint *keys", "keys[i]", ["keys"])
+    check_sorted(measure("sort", lambda: sort(keys, key_bits=32, allocator=pool)[0][0]))
 
 
-run = globals().get("case_" + case) or not uses_cupy and globals().get("opencl_" + case)
+def array_map():
+    x, y = random(1), random(2)
+    a, b, out = to_device(x), to_device(y), floats(n, 0)
+    if peer == "cupy":
+        fused = xp.ElementwiseKernel("float32 a, float32 b", "float32 o", "o = a*b + 2*a - b")
+    else:  # NumPy cannot fuse, but it can do without temporaries
+
+        def fused(a, b, o=None):
+            o = np.add(b, 2, out=o)
+            return np.subtract(np.multiply(o, a, out=o), b, out=o)
+
+    check_map(measure("map", lambda: fused(a, b, out)), x, y)
+    check_map(measure("map_new", lambda: fused(a, b)), x, y)
+
+
+def array_sums():
+    x = random(1)
+    a, out = to_device(x), floats(n, 0)
+    total = measure("sum", lambda: float(a.sum()))
+    measure("scan", lambda: xp.cumsum(a, out=out))
+    assert np.allclose([total, float(out[-1])], x.sum(dtype=np.float64), rtol=1e-2)
+
+
+def array_sort():
+    shuffled = to_device(random_keys())
+    keys = shuffled.copy()
+    measure("sort", keys.sort, prepare=lambda: xp.copyto(keys, shuffled))
+    check_sorted(keys)
+
+
+run = globals().get(("opencl_" if peer == "pyopencl" else "array_") + case)
 if run:
     run()
     print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)

@@ -1,44 +1,34 @@
--- clbuild: build and run OpenCL from Lua. The objects' members are declared in types/.
+-- clbuild: build and run OpenCL from Lua. Each class has its file in api/.
 
-local errors = require "clbuild.errors"
-
-local cache = require "clbuild.cache"
+local cache = require "clbuild.build.cache"
 local core = require "clbuild.core"
-local devices = require "clbuild.devices"
-local display = require "clbuild.display"
-local kernels = require "clbuild.build.kernel"
-local programs = require "clbuild.build.program"
-local struct = require "clbuild.struct"
-local timeline = require "clbuild.timeline"
+local diagnostics = require "clbuild.diagnose.diagnostics"
+local errors = require "clbuild.support.errors"
+local help = require "clbuild.api.help"
+local new_struct = require "clbuild.api.struct"
+local objects = require "clbuild.support.objects"
+local selection = require "clbuild.api.selection"
+local system = require "clbuild.support.system"
 
----@param class string
----@param part "methods" | "fields"
----@param members table<string, function>
-local function add(class, part, members)
-  for name, member in pairs(members) do
-    core.classes[class][part][name] = part == "methods" and core.entry(member) or member
-  end
-end
-
-add("platform", "fields", { problem = devices.platform_problem })
-add("device", "methods", { supports = devices.supports })
-add("context", "methods", { user_event = devices.user_event, trace = timeline.trace })
-add("context", "methods", programs.context_methods)
-add("program", "methods", programs.methods)
-add("program", "fields", programs.fields)
-add("kernel", "methods", kernels.methods)
-add("kernel", "methods", { time = require "clbuild.timing" })
-add("kernel", "fields", kernels.fields)
-add("struct", "fields", { declaration = struct.declaration })
-for _, class in pairs(core.classes) do
-  class.metatable.__tostring = display.object
-end
+require "clbuild.api.hooks"
+require "clbuild.api.buffer"
+require "clbuild.api.context"
+require "clbuild.api.device"
+require "clbuild.api.event"
+require "clbuild.api.host"
+require "clbuild.api.image"
+require "clbuild.api.kernel"
+require "clbuild.api.platform"
+require "clbuild.api.program"
+require "clbuild.api.queue"
+require "clbuild.api.sampler"
+require "clbuild.api.value"
 
 ---@class clbuild
 local cl = {}
 
 ---@type string
-cl.version = require "clbuild.version"
+cl.version = require "clbuild.support.version"
 
 ---Every installed platform; empty when there is no driver.
 ---@type fun(): clbuild.Platform[]
@@ -46,15 +36,15 @@ cl.platforms = core.platforms
 
 ---The devices that match: "gpu", "cpu", "accelerator", or part of a device's or platform's name.
 ---@type fun(selector: string?): clbuild.Device[]
-cl.devices = core.entry(devices.list)
+cl.devices = objects.entry(selection.list)
 
 ---Opens a context. With no argument: `CLBUILD_DEVICE`, else a GPU, else any device.
 ---@type fun(choice: (string | clbuild.Device | clbuild.Device[])?): clbuild.Context
-cl.context = core.entry(devices.open)
+cl.context = objects.entry(selection.open)
 
 ---A struct type, laid out as OpenCL C would. Each field is `{ name, type [, array length] }`.
 ---@type fun(name: string, fields: [string, clbuild.Type, integer?][]): clbuild.Struct
-cl.struct = core.entry(struct.new)
+cl.struct = objects.entry(new_struct)
 
 ---@type fun(type: clbuild.Type): integer
 cl.sizeof = core.sizeof
@@ -77,7 +67,7 @@ cl.wait = core.wait
 
 ---Seconds on a monotonic wall clock.
 ---@type fun(): number
-cl.clock = core.system.clock
+cl.clock = system.clock
 
 ---Whether a value that `pcall` caught is one of clbuild's errors.
 ---@type fun(value: any): boolean
@@ -85,7 +75,7 @@ cl.is_error = errors.is_error
 
 ---Diagnostics as a compiler prints them, each with its source line and a caret.
 ---@type fun(diagnostics: clbuild.Diagnostic[]): string
-cl.format_diagnostics = core.entry(require("clbuild.build.diagnostics").format_checked)
+cl.format_diagnostics = objects.entry(diagnostics.format_checked)
 
 ---@type { dir: (fun(): string?), stats: (fun(): clbuild.CacheStats), clear: (fun(): integer) }
 cl.cache = { dir = cache.dir, stats = cache.stats, clear = cache.clear }
@@ -94,8 +84,7 @@ cl.cache = { dir = cache.dir, stats = cache.stats, clear = cache.clear }
 ---@param subject any?
 ---@return string
 function cl.help(subject)
-  return subject == nil and (display.help(cl):gsub("^[^\n]*", "clbuild " .. cl.version))
-    or display.help(subject)
+  return subject == nil and (help(cl):gsub("^[^\n]*", "clbuild " .. cl.version)) or help(subject)
 end
 
 return cl

@@ -41,4 +41,22 @@ function examples.load(name)
   end
 end
 
+---What a run came to, from its results: what it printed, less any timings, and all its data.
+---@return { printed: string, data: string }
+function examples.outcome(printed, ...)
+  local data = {}
+  for _, result in ipairs { ... } do
+    data[#data + 1] = type(result) == "userdata" and result:read_bytes() or nil
+  end
+  for _, name in ipairs { "clouds.ppm", "out.ppm", "mandelbrot.ppm" } do
+    local file <close> = io.open(folder .. "/" .. name, "rb")
+    data[#data + 1] = file and file:read "a"
+    os.remove(folder .. "/" .. name)
+  end
+  return {
+    printed = printed:gsub("[%d.]+ ms", ""):gsub("[%d.]+ GFLOP", ""):gsub("[%d.]+ times", ""),
+    data = table.concat(data),
+  }
+end
+
 return examples

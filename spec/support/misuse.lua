@@ -1,7 +1,7 @@
 -- Calls the API at random, with values that are wrong in every way that comes to mind.
 
 local algorithm, cl, t = require "clbuild.algorithm", require "clbuild", require "spec.support"
-local core, list = require "clbuild.core", require "clbuild.list"
+local core, list = require "clbuild.core", require "clbuild.support.list"
 
 local function pick(items)
   return items[math.random(#items)]

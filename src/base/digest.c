@@ -1,6 +1,6 @@
 #include "base/digest.h"
 
-enum { BLOCK_BYTES = 128, DIGEST_BYTES = 32, ROUNDS = 12 };
+enum { BLOCK_BYTES = 128, ROUNDS = 12 };
 
 static const uint64_t initial[8] = {
     0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
@@ -54,9 +54,8 @@ static void absorb(uint64_t hash[8], const unsigned char *block, uint64_t bytes_
         hash[i] ^= v[i] ^ v[i + 8];
 }
 
-static int digest(lua_State *L) {
-    size_t length, done = 0;
-    const unsigned char *bytes = (const unsigned char *)luaL_checklstring(L, 1, &length);
+Digest digest(const unsigned char *bytes, size_t length) {
+    size_t done = 0;
     uint64_t hash[8];
     memcpy(hash, initial, sizeof hash);
     hash[0] ^= 0x01010000 | DIGEST_BYTES; /* sequential mode, no key */
@@ -67,11 +66,8 @@ static int digest(lua_State *L) {
     memcpy(tail, bytes + done, length - done);
     absorb(hash, tail, length, true);
 
-    char text[2 * DIGEST_BYTES + 1];
+    Digest result;
     for (size_t i = 0; i < DIGEST_BYTES; i++)
-        snprintf(text + 2 * i, 3, "%02x", (unsigned)(hash[i / 8] >> (i % 8 * 8) & 255));
-    lua_pushstring(L, text);
-    return 1;
+        snprintf(result.text + 2 * i, 3, "%02x", (unsigned)(hash[i / 8] >> (i % 8 * 8) & 255));
+    return result;
 }
-
-const luaL_Reg digest_functions[] = {{"digest", digest}, {0}};

@@ -4,7 +4,13 @@
 
 #include "base/prelude.h"
 
-/* digest(bytes): 64 hexadecimal digits. */
-extern const luaL_Reg digest_functions[];
+enum { DIGEST_BYTES = 32 };
+
+/* In lower-case hexadecimal. */
+typedef struct Digest {
+    char text[2 * DIGEST_BYTES + 1];
+} Digest;
+
+Digest digest(const unsigned char *bytes, size_t length);
 
 #endif

@@ -6,9 +6,6 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
-#include <lauxlib.h>
-#include <lua.h>
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,18 +13,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if LUA_VERSION_NUM < 504
-#error "clbuild needs Lua 5.4 or later. With LuaRocks, pass --lua-version 5.4."
-#endif
+/* A run of elements or bytes, counted from 0. */
+typedef struct Span {
+    size_t first, count;
+} Span;
+
+static inline size_t round_up(size_t size, size_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #ifdef __GNUC__
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define EXPORTED __attribute__((visibility("default")))
+#define NEVER_NULL __attribute__((returns_nonnull))
 #else
 #define PRINTF_LIKE(format_at)
 #define EXPORTED
+#define NEVER_NULL
 #endif
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CLBUILD_TYPES_H
 #define CLBUILD_TYPES_H
 
-#include "base/object.h"
+#include "base/status.h"
 
 typedef enum Scalar {
     SCALAR_CHAR,
@@ -38,24 +38,17 @@ struct Field {
     size_t length; /* 0 unless the field is an array */
 };
 
-extern const Class struct_class;
-
 /* NULL if there is no such type. */
 const Type *type_vector(Scalar scalar, unsigned lanes);
 const Type *type_named(const char *name);
 
-/* A type's name or a struct. Whoever keeps the result must keep that Lua value too. */
-const Type *type_check(lua_State *L, int index);
-
-/* Pushes what type_check took. */
-void type_push(lua_State *L, const Type *type);
+/* Walks the built-in types: returns number `index`, or NULL past the last. */
+const Type *type_builtin(size_t index);
 
 /* Structs are the same when their fields are, whatever they are called. */
 bool type_same(const Type *a, const Type *b);
 
-/* The size of `count` elements; raises if that is absurd. */
-size_t type_bytes(lua_State *L, const Type *type, size_t count);
-
-extern const luaL_Reg type_functions[];
+/* Fails if the size of `count` elements could not even be counted. */
+Status type_check_count(const Type *type, size_t count);
 
 #endif

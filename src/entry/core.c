@@ -1,17 +1,19 @@
 /* The module clbuild.core: everything that clbuild's Lua modules build on. Not a public API. */
-#include "base/digest.h"
-#include "base/system.h"
-#include "objects/event.h"
-#include "objects/host.h"
-#include "objects/image.h"
-#include "objects/image_format.h"
-#include "objects/kernel.h"
-#include "objects/platform.h"
-#include "objects/program.h"
-#include "objects/sampler.h"
-#include "objects/trace.h"
-#include "objects/transfer.h"
-#include "objects/value.h"
+#include "bind/buffer.h"
+#include "bind/context.h"
+#include "bind/device.h"
+#include "bind/event.h"
+#include "bind/host.h"
+#include "bind/image.h"
+#include "bind/kernel.h"
+#include "bind/platform.h"
+#include "bind/program.h"
+#include "bind/queue.h"
+#include "bind/sampler.h"
+#include "bind/system.h"
+#include "bind/value.h"
+#include "marshal/hooks.h"
+#include "marshal/state.h"
 
 #include "clbuild.h"
 
@@ -19,21 +21,6 @@ static const Class *const classes[] = {
     &platform_class, &device_class, &context_class, &queue_class,    &event_class,
     &buffer_class,   &host_class,   &image_class,   &sampler_class,  &program_class,
     &kernel_class,   &struct_class, &value_class,   &localmem_class, &null_class,
-};
-
-/* Members that are defined beside what they make or move, and not beside their class. */
-static const struct {
-    const char *class, *part;
-    const luaL_Reg *members;
-} additions[] = {
-    {"context", "methods", queue_context_methods},
-    {"context", "methods", buffer_context_methods},
-    {"context", "methods", host_context_methods},
-    {"context", "methods", image_context_methods},
-    {"context", "methods", sampler_context_methods},
-    {"context", "fields", (const luaL_Reg[]){{"image_formats", context_get_image_formats}, {0}}},
-    {"buffer", "methods", transfer_buffer_methods},
-    {"queue", "methods", transfer_queue_methods},
 };
 
 static int finish_entry(lua_State *L, int status, lua_KContext unused) {
@@ -84,8 +71,8 @@ static int describe_value(lua_State *L) {
 static int is_ready(lua_State *L) {
     const Class *class = object_test(L, 1, &host_class) ? &host_class : &buffer_class;
     const Array *array = object_live(L, 1, class, NULL);
-    lua_pushboolean(L,
-                    !array->memory->write_mappings && !array->member.context->default_queue->gates);
+    lua_pushboolean(L, !array->view.memory->write_mappings &&
+                           !array->member.context->default_queue->gates);
     return 1;
 }
 
@@ -115,34 +102,21 @@ static int source_of(lua_State *L) {
     return 1;
 }
 
-static int use_errors(lua_State *L) {
-    lua_settop(L, 1);
-    errors_open(L);
-    return 0;
-}
-
 static const luaL_Reg core_functions[] = {
-    {"entry", make_entry},        {"class_of", class_of},     {"check", check_object},
-    {"describe", describe_value}, {"is_ready", is_ready},     {"caller", find_caller},
-    {"source_of", source_of},     {"use_errors", use_errors}, {0},
+    {"entry", make_entry},        {"class_of", class_of},   {"check", check_object},
+    {"describe", describe_value}, {"is_ready", is_ready},   {"caller", find_caller},
+    {"source_of", source_of},     {"set_hooks", hooks_set}, {0},
 };
 
 static const luaL_Reg *const function_lists[] = {
-    core_functions,    type_functions,  digest_functions,  platform_functions,
-    context_functions, event_functions, program_functions, reflection_functions,
-    kernel_functions,  value_functions, trace_functions,
+    core_functions,  struct_functions,  platform_functions, context_functions,
+    event_functions, program_functions, kernel_functions,   value_functions,
 };
 
 static void push_classes(lua_State *L) {
     lua_newtable(L);
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         class_open(L, classes[i]);
-    for (size_t i = 0; i < COUNT_OF(additions); i++) {
-        lua_getfield(L, -1, additions[i].class);
-        lua_getfield(L, -1, additions[i].part);
-        luaL_setfuncs(L, additions[i].members, 0);
-        lua_pop(L, 2);
-    }
     info_add_fields(L, &platform_info);
     info_add_fields(L, &device_info);
 }

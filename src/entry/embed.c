@@ -1,5 +1,9 @@
 /* The handle exchange of clbuild.h. */
-#include "objects/buffer.h"
+#include "bind/buffer.h"
+#include "bind/context.h"
+#include "bind/device.h"
+#include "bind/queue.h"
+#include "runtime/memory.h"
 
 #include "clbuild.h"
 
@@ -13,7 +17,7 @@ static void require_clbuild(lua_State *L) {
         lua_call(L, 1, 0);
     }
     lua_pop(L, 2);
-    process_enter_driver(L);
+    check(L, process_enter_driver());
 }
 
 static void check_handle(lua_State *L, const void *handle, const char *what) {
@@ -24,13 +28,13 @@ static void check_handle(lua_State *L, const void *handle, const char *what) {
 
 EXPORTED void clbuild_push_context(lua_State *L, cl_context context, cl_command_queue queue) {
     check_handle(L, context, "cl_context");
-    context_push_foreign(L, context, queue);
+    context_push_borrowed(L, context, queue);
 }
 
 EXPORTED void clbuild_push_queue(lua_State *L, int context, cl_command_queue queue) {
     check_handle(L, queue, "cl_command_queue");
     object_live(L, context, &context_class, "context");
-    queue_push_foreign(L, lua_absindex(L, context), queue);
+    queue_push_borrowed(L, lua_absindex(L, context), queue);
 }
 
 EXPORTED void clbuild_push_buffer(lua_State *L, int context, cl_mem buffer, const char *type) {
@@ -38,7 +42,7 @@ EXPORTED void clbuild_push_buffer(lua_State *L, int context, cl_mem buffer, cons
     object_live(L, context, &context_class, "context");
     context = lua_absindex(L, context);
     lua_pushstring(L, type);
-    buffer_push_foreign(L, context, lua_gettop(L), buffer);
+    buffer_push_borrowed(L, context, lua_gettop(L), buffer);
     lua_remove(L, -2);
 }
 
@@ -59,15 +63,17 @@ EXPORTED cl_device_id clbuild_to_device(lua_State *L, int index) {
 
 EXPORTED cl_command_queue clbuild_to_queue(lua_State *L, int index) {
     if (object_test(L, index, &context_class))
-        return context_of(L, index, &context_class)->default_queue->handle;
+        return member_context(L, index)->default_queue->handle;
     const QueueObject *queue = to_object(L, index, &queue_class);
     return queue->queue->handle;
 }
 
 EXPORTED cl_mem clbuild_to_buffer(lua_State *L, int index, size_t *bytes) {
-    Buffer *buffer = to_object(L, index, &buffer_class);
-    buffer->array.memory->is_reusable = false; /* the host may retain it */
+    Array *buffer = to_object(L, index, &buffer_class);
+    buffer->view.memory->is_reusable = false; /* the host may retain it */
     if (bytes)
-        *bytes = array_bytes(&buffer->array);
-    return buffer_handle(L, buffer, "buffer");
+        *bytes = view_bytes(&buffer->view);
+    cl_mem handle = NULL;
+    check(L, status_about("buffer", view_handle(buffer->member.context, &buffer->view, &handle)));
+    return handle;
 }

@@ -1,8 +1,8 @@
 -- Element types, as the algorithms need to know them.
 
-local check = require "clbuild.check"
+local check = require "clbuild.support.check"
 local cl = require "clbuild"
-local list = require "clbuild.list"
+local list = require "clbuild.support.list"
 
 local elements = {}
 

@@ -1,11 +1,11 @@
 -- An OpenCL C expression over named inputs, as a function of the index for a kernel to call.
 
 local Workspace = require "clbuild.algorithm.workspace"
-local check = require "clbuild.check"
-local core = require "clbuild.core"
+local check = require "clbuild.support.check"
 local elements = require "clbuild.algorithm.elements"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
 
 ---@class clbuild.Input
 ---@field name string
@@ -79,7 +79,7 @@ local function read_inputs(given)
     )
   end
   return list.map(list.keys(values), function(name)
-    local value, class = values[name], core.class_of(values[name])
+    local value, class = values[name], objects.class_of(values[name])
     check.that(
       class == "buffer" or class == "value" or type(value) == "number",
       "input " .. name,
@@ -102,7 +102,7 @@ end
 function Expression.new(text, given, options)
   local inputs, out = read_inputs(given), options.out
   local first = check_buffers(inputs, out ~= nil and check.object(out, "buffer", "out") or nil)
-  local link = core.class_of(options.link) and { options.link }
+  local link = objects.class_of(options.link) and { options.link }
     or options.link ~= nil and check.list(options.link, "link")
     or {}
   local self = setmetatable({
@@ -219,17 +219,17 @@ function Expression:own_type()
     return "long"
   end
   local workspace = self.workspace
-  local kernels = workspace:kernels("kind\0" .. self.key, function()
+  local kernels = workspace:kernels("type\0" .. self.key, function()
     local zeros = list.map(self.inputs, function(input)
       return type(input.type) == "string" and ", 0"
         or (", (%s){0}"):format(elements.name(input.type))
     end)
     local defines = { VALUE = "int", ANSWER = ("clbuild_element(0%s)"):format(table.concat(zeros)) }
-    return self:into({ file = "kind.cl", items = 1, defines = defines }, nil, TYPE_CODE)
+    return self:into({ file = "expression_type.cl", items = 1, defines = defines }, nil, TYPE_CODE)
   end)
   if not kernels.answer then
     local answer = workspace:scratch("result", "int", 1)
-    kernels.kind:run(1, answer)
+    kernels.expression_type:run(1, answer)
     kernels.answer = TYPES_BY_CODE[answer[1]]
   end
   return kernels.answer
@@ -243,7 +243,7 @@ function Expression:result_type(options)
       "argument",
       "type is %s, but out is %s",
       elements.name(options.type),
-      core.describe(options.out)
+      objects.describe(options.out)
     )
   end
   local stated, scalar =

@@ -2,8 +2,8 @@
 -- return a Lua value. docs/algorithms.md has the rules for types, overflow and NaN.
 
 local Workspace = require "clbuild.algorithm.workspace"
-local check = require "clbuild.check"
-local entry = require("clbuild.core").entry
+local check = require "clbuild.support.check"
+local entry = require("clbuild.support.objects").entry
 local map = require "clbuild.algorithm.map"
 local reduce = require "clbuild.algorithm.reduce"
 local scan = require "clbuild.algorithm.scan"

@@ -2,11 +2,11 @@
 
 local Expression = require "clbuild.algorithm.expression"
 local Workspace = require "clbuild.algorithm.workspace"
-local check = require "clbuild.check"
+local check = require "clbuild.support.check"
 local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
 
 local M = {}
 

@@ -2,9 +2,9 @@
 
 local Expression = require "clbuild.algorithm.expression"
 local Workspace = require "clbuild.algorithm.workspace"
-local core = require "clbuild.core"
 local elements = require "clbuild.algorithm.elements"
-local list = require "clbuild.list"
+local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
 
 local M = {}
 
@@ -82,7 +82,7 @@ end
 for _, name in ipairs { "sum", "min", "max", "argmin", "argmax" } do
   M[name] = function(source, inputs, options)
     -- A GPU sums a buffer in the time it takes to read a few expressions, so a buffer needs none.
-    if core.class_of(source) == "buffer" and inputs == nil and options == nil then
+    if objects.class_of(source) == "buffer" and inputs == nil and options == nil then
       local workspace = Workspace.of(source.context)
       local kernels = workspace:kernels(("%s of %s"):format(name, source.type), function()
         return plan(name, read(source))

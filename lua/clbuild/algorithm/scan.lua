@@ -1,11 +1,11 @@
 -- The algorithms that keep the elements' order: scan, reduce and filter.
 
 local Expression = require "clbuild.algorithm.expression"
-local check = require "clbuild.check"
+local check = require "clbuild.support.check"
 local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
 
 local M = {}
 

@@ -1,10 +1,10 @@
 -- A stable radix sort, a byte at a time.
 
 local Workspace = require "clbuild.algorithm.workspace"
-local check = require "clbuild.check"
+local check = require "clbuild.support.check"
 local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
-local errors = require "clbuild.errors"
+local errors = require "clbuild.support.errors"
 local scan = require("clbuild.algorithm.scan").scan
 
 local DIGITS = 256

@@ -1,7 +1,8 @@
 -- What the algorithms keep for each context: built kernels and scratch memory.
 
-local core = require "clbuild.core"
-local list = require "clbuild.list"
+local cl = require "clbuild"
+local list = require "clbuild.support.list"
+local system = require "clbuild.support.system"
 
 local _, own_file = ...
 
@@ -28,7 +29,7 @@ local workspaces = setmetatable({}, { __mode = "k" })
 function Workspace.of(ctx)
   local device = ctx.device
   if not workspaces[ctx] then
-    local wide = (core.system.getenv "CLBUILD_ALGORITHMS" or device.type) ~= "cpu"
+    local wide = (system.getenv "CLBUILD_ALGORITHMS" or device.type) ~= "cpu"
       and device.max_work_group_size >= GROUP
       and device.local_mem_size >= 32 << 10
     workspaces[ctx] = setmetatable({
@@ -51,7 +52,7 @@ end
 local function shipped(name)
   local embedded = package.preload["clbuild/algorithm/" .. name]
   return embedded and embedded()
-    or assert(core.system.read(own_file:gsub("workspace%.lua$", name), math.maxinteger))
+    or assert(system.read(own_file:gsub("workspace%.lua$", name), math.maxinteger))
 end
 
 ---@class clbuild.Plan
@@ -125,7 +126,7 @@ end
 ---@param count integer
 ---@return clbuild.Buffer
 function Workspace:scratch(name, element, count)
-  local bytes = count * core.sizeof(element)
+  local bytes = count * cl.sizeof(element)
   local memory = self.scratches[name]
   if not memory or #memory < bytes then
     self:discard(name)

@@ -1,63 +1,76 @@
--- One unit to an object or an executable.
+-- Running the recipe of one unit, to an object or an executable.
 
-local core = require "clbuild.core"
-local declarations = require "clbuild.text.declarations"
-local diagnostics = require "clbuild.build.diagnostics"
-local driver = require "clbuild.build.driver"
-local errors = require "clbuild.errors"
-local explain_link = require "clbuild.build.link_report"
-local failure = require "clbuild.build.failure"
-local hints_for = require "clbuild.build.hints"
-local list = require "clbuild.list"
-local log = require "clbuild.text.log"
-local quirks = require "clbuild.build.quirks"
-local records = require "clbuild.build.record"
-local render = require "clbuild.build.render"
-local scan = require "clbuild.text.scan"
-local symbols = require "clbuild.build.symbols"
-local units = require "clbuild.build.unit"
+local bitcode = require "clbuild.binary.bitcode"
+local compiler = require "clbuild.driver.compiler"
+local declarations = require "clbuild.source.declarations"
+local diagnostics = require "clbuild.diagnose.diagnostics"
+local errors = require "clbuild.support.errors"
+local explain_link = require "clbuild.diagnose.link_report"
+local failure = require "clbuild.diagnose.failure"
+local hints_for = require "clbuild.diagnose.hints"
+local includes = require "clbuild.build.includes"
+local list = require "clbuild.support.list"
+local log = require "clbuild.diagnose.log"
+local once = require "clbuild.support.once"
+local product = require "clbuild.build.product"
+local quirks = require "clbuild.driver.quirks"
+local render = require "clbuild.source.render"
+local scan = require "clbuild.source.scan"
+local spirv = require "clbuild.binary.spirv"
+local symbols = require "clbuild.diagnose.symbols"
+local units = require "clbuild.source.unit"
+
+---One try at compiling a unit.
+---@class clbuild.Job
+---@field parent clbuild.Context | clbuild.Program
+---@field recipe clbuild.Recipe
+---@field unit clbuild.Unit the recipe's
+---@field target clbuild.Target
+---@field rendering clbuild.Rendering
+---@field asked string[] headers that the compiler has asked for so far
 
 local compile
 
----@param record clbuild.Record
----@return clbuild.Rendering
-local function render_for(record)
-  local lacks_doubles = list.find(record.devices, function(device)
+---@param parent clbuild.Context | clbuild.Program
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
+---@param asked string[]
+---@return clbuild.Job
+local function new_job(parent, recipe, target, asked)
+  local unit = recipe.unit --[[@as clbuild.Unit]]
+  local lacks_doubles = list.find(target.devices, function(device)
     return not device:supports "cl_khr_fp64"
   end)
-  return render.unit(
-    record.recipe.unit,
-    not lacks_doubles,
-    quirks.of(record.devices).misquotes_after_line_directive
-  )
+  local avoids_line_directive = quirks.of(target.devices).misquotes_after_line_directive
+  local rendering = render.unit(unit, not lacks_doubles, avoids_line_directive)
+  return {
+    parent = parent,
+    recipe = recipe,
+    unit = unit,
+    target = target,
+    rendering = rendering,
+    asked = asked,
+  }
 end
 
----@param record clbuild.Record
----@param outcome clbuild.Outcome? nil to refuse on the driver's behalf
+---@param job clbuild.Job
+---@return string? key nil if the result depends on something that the unit does not hold
+local function key_of(job)
+  local unit, rendering = job.unit, job.rendering
+  return units.is_closed(unit)
+      and not units.mentions(unit, "__DATE__")
+      and not units.mentions(unit, "__TIME")
+      and product.key(job.target, job.recipe.kind, unit.options, rendering.text, rendering.headers)
+    or nil
+end
+
+---@param job clbuild.Job
+---@param outcome clbuild.Outcome? nil or a success, to refuse on the driver's behalf
 ---@param why clbuild.Explanation
-local function fail(record, outcome, why)
-  local is_build = record.kind == "executable"
-  outcome = outcome and outcome.code ~= 0 and outcome
-    or is_build and driver.refusal(
-      record.devices,
-      driver.CL_BUILD_PROGRAM_FAILURE,
-      "clBuildProgram",
-      outcome
-    )
-    or driver.refusal(
-      record.devices,
-      driver.CL_COMPILE_PROGRAM_FAILURE,
-      "clCompileProgram",
-      outcome
-    )
-  error(
-    failure.new(
-      "compile",
-      (is_build and "build " or "compile ") .. record.recipe.name,
-      outcome,
-      why
-    )
-  )
+local function fail(job, outcome, why)
+  local verb = job.recipe.kind == "executable" and "build" or "compile"
+  outcome = compiler.as_failure(verb, job.target.devices, outcome)
+  error(failure.new("compile", verb .. " " .. job.recipe.name, outcome, why))
 end
 
 ---@param unit clbuild.Unit
@@ -72,20 +85,17 @@ local function extern_variables(unit)
 end
 
 ---Refuses what a driver would crash on, or misread without a word.
----@param record clbuild.Record
-local function check_unit(record)
-  local unit = record.recipe.unit --[[@as clbuild.Unit]]
+---@param job clbuild.Job
+local function check_before(job)
+  local unit = job.unit
   local nul = unit.files[1] and unit.files[1].text:find("\0", 1, true)
   if nul then
     local place = diagnostics.at(unit, {}, 1, diagnostics.lines(unit.files[1]):locate(nul))
-    fail(record, nil, {
-      diagnostics = {
-        list.merge(place, { severity = "error", message = "this line has a NUL byte" }),
-      },
-    })
+    local found = list.merge(place, { severity = "error", message = "this line has a NUL byte" })
+    fail(job, nil, { diagnostics = { found } })
   end
 
-  for _, device in ipairs(record.devices) do
+  for _, device in ipairs(job.target.devices) do
     if unit.il and not device:supports "spirv" then
       errors.raise(
         "device",
@@ -95,8 +105,8 @@ local function check_unit(record)
     end
   end
 
-  if quirks.of(record.devices).extern_variables_are_fatal then
-    local leaf = { recipe = record.recipe }
+  if quirks.of(job.target.devices).extern_variables_are_fatal then
+    local leaf = { recipe = job.recipe }
     local places = symbols.locate(leaf, extern_variables(unit))
     local problems = list.map(list.keys(places), function(name)
       return places[name].use
@@ -105,134 +115,153 @@ local function check_unit(record)
         or nil
     end)
     if problems[1] then
-      local why = explain_link(record.recipe, problems)
+      local why = explain_link(job.recipe, problems)
       why.hints = { "this driver needs a variable to be defined in the unit that uses it" }
-      fail(record, nil, why)
+      fail(job, nil, why)
     end
   end
 end
 
----Tries again for as long as the driver asks for a header that can still be had.
----@param program clbuild.Program
----@param rendering clbuild.Rendering
----@return clbuild.Outcome
----@return clbuild.Rendering
-local function run_compiler(program, rendering)
-  local record = core.program_record(program)
-  local unit = record.recipe.unit --[[@as clbuild.Unit]]
-  local outcome = driver.compile(program, record.devices, unit, rendering, record.kind == "object")
-  local missing = outcome.code ~= 0
-    and failure.whole_log(outcome.reports):match "'([^'\n]*)' file not found"
+---@param job clbuild.Job
+---@param outcome clbuild.Outcome a failure
+---@return clbuild.Job? job with the header that the compiler asked for, if that can be had
+local function with_missing_header(job, outcome)
+  local missing = failure.whole_log(outcome.reports):match "'([^'\n]*)' file not found"
+  local unit, asked = job.unit, job.asked
   if not missing then
-    return outcome, rendering
+    return nil
   elseif
     not unit.uses_driver_headers
     and units.mentions(unit, "<" .. missing:sub(#render.MISSING + 1) .. ">")
   then
-    unit.uses_driver_headers, record.key = true, nil
-  elseif not units.add_header(unit, missing) then
-    return outcome, rendering
+    unit = list.merge(unit, { uses_driver_headers = true })
+  elseif job.recipe.spec and not list.set(asked)[missing] then
+    asked = list.extend(list.copy(asked), { missing })
+    unit = list.merge(
+      includes.resolve(job.recipe.spec, asked),
+      { uses_driver_headers = unit.uses_driver_headers }
+    )
+    local is_found = list.find(unit.files, function(file)
+      return file.forwards and file.forwards[missing]
+    end)
+    if not is_found then
+      return nil
+    end
+  else
+    return nil
   end
-  return run_compiler(program, render_for(record))
+  return new_job(job.parent, list.merge(job.recipe, { unit = unit }), job.target, asked)
 end
 
 ---Compiles the unit as an object, to read the symbols that building it whole leaves undefined.
----@param program clbuild.Program
+---@param job clbuild.Job
 ---@return clbuild.Problem[]
-local function trial_problems(program)
-  local record = core.program_record(program)
-  local object = { kind = "object", name = record.recipe.name, unit = record.recipe.unit }
-  local ok, result =
-    pcall(compile, program, object, { devices = { record.devices[1] }, cache = record.cache })
-  if ok then
-    result:release()
-  elseif not errors.is_error(result) or result.kind ~= "compile" then
-    error(result, 0)
+local function problems_of_object(job)
+  local recipe = { kind = "object", name = job.recipe.name, unit = job.unit }
+  local target = { devices = { job.target.devices[1] }, cache = job.target.cache }
+  local object = errors.attempt(errors.OF_CODE, compile, job.parent, recipe, target)
+  if not object then
+    return {}
   end
-  return ok and symbols.problems(object) or {}
+  object.program:release()
+  return symbols.problems(object.recipe)
 end
 
----@param program clbuild.Program
+---@param job clbuild.Job
 ---@param outcome clbuild.Outcome
----@param rendering clbuild.Rendering
-local function explain_failure(program, outcome, rendering)
-  local record, reports = core.program_record(program), failure.worst_first(outcome.reports)
-  local recipe, whole_log = record.recipe, failure.whole_log(reports)
-  local found = diagnostics.from_logs(recipe.unit, rendering, list.pluck(reports, "log"))
-  local failures = list.map(found, function(each)
-    return each.severity == "error" and each or nil
+local function explain_failure(job, outcome)
+  local recipe, reports = job.recipe, failure.worst_first(outcome.reports)
+  local whole_log = failure.whole_log(reports)
+  local found = diagnostics.from_logs(job.unit, job.rendering, list.pluck(reports, "log"))
+  local failures = list.filter(found, function(each)
+    return each.severity == "error"
   end)
   local hints = hints_for {
-    unit = recipe.unit,
+    unit = job.unit,
     device = reports[1].device,
     errors = failures,
     log = whole_log,
     code = outcome.code,
+    search_places = function(includer, quoted)
+      return recipe.spec and includes.search_places(recipe.spec, job.unit, includer, quoted) or {}
+    end,
   }
-  if not failures[1] and not hints[1] and record.kind == "executable" then
-    local problems = trial_problems(program)
+  if not failures[1] and not hints[1] and recipe.kind == "executable" then
+    local problems = problems_of_object(job)
     problems = problems[1] and problems or symbols.problems_in_log(recipe, log.symbols(whole_log))
     if problems[1] then
       local why = explain_link(recipe, problems)
       list.extend(why.diagnostics, found)
-      fail(record, outcome, why)
+      fail(job, outcome, why)
     end
   end
-  fail(record, outcome, { diagnostics = found, hints = hints })
+  fail(job, outcome, { diagnostics = found, hints = hints })
 end
 
 ---A build can succeed with a symbol missing, and then skip the kernel or compute garbage.
----@param program clbuild.Program
+---@param job clbuild.Job
 ---@param outcome clbuild.Outcome
-local function check_nothing_missing(program, outcome)
-  local record = core.program_record(program)
-  local functions_too = quirks.of(record.devices).accepts_undefined_functions
-  if
-    record.kind ~= "executable" or not (functions_too or next(extern_variables(record.recipe.unit)))
-  then
+local function check_after(job, outcome)
+  local functions_too = quirks.of(job.target.devices).accepts_undefined_functions
+  if job.recipe.kind ~= "executable" or not (functions_too or next(extern_variables(job.unit))) then
     return
   end
-  local problems = list.map(trial_problems(program), function(problem)
-    return (functions_too or problem.is_certain) and problem or nil
+  local problems = list.filter(problems_of_object(job), function(problem)
+    return functions_too or problem.is_certain
   end)
   if problems[1] then
-    fail(record, outcome, explain_link(record.recipe, problems))
+    fail(job, outcome, explain_link(job.recipe, problems))
   end
+end
+
+---@param job clbuild.Job
+---@param made clbuild.Product
+---@param key string?
+---@return clbuild.Built
+local function conclude(job, made, key)
+  local binary = job.recipe.kind == "object" and (made.binaries() or {})[1]
+  local read_symbols = binary
+    and once(function()
+      return bitcode.symbols(binary) or spirv.symbols(job.unit.il or binary)
+    end)
+  return list.merge(job.target, made, {
+    recipe = list.merge(job.recipe, { symbols = read_symbols or nil }),
+    key = key,
+    log = product.log(made, job.target),
+    diagnostics = diagnostics.from_logs(job.unit, job.rendering, made.logs),
+  })
+end
+
+---@param job clbuild.Job
+---@return clbuild.Built
+local function run(job)
+  local recipe, target, key = job.recipe, job.target, key_of(job)
+  local made = product.from_cache(job.parent, recipe, target, key)
+  if made then
+    return conclude(job, made, key)
+  end
+  check_before(job)
+  local program = compiler.new_program(job.parent)
+  local outcome =
+    compiler.compile(program, target.devices, job.unit, job.rendering, recipe.kind == "object")
+  if outcome.code ~= 0 then
+    program:release()
+    return run(
+      with_missing_header(job, outcome) or explain_failure(job, outcome) --[[@as clbuild.Job]]
+    )
+  end
+  check_after(job, outcome)
+  made = product.from_driver(program, recipe, target, outcome)
+  product.keep(made, recipe, target, key)
+  return conclude(job, made, key)
 end
 
 ---@param parent clbuild.Context | clbuild.Program
 ---@param recipe clbuild.Recipe with a unit
 ---@param target clbuild.Target
----@return clbuild.Program
+---@return clbuild.Built
 function compile(parent, recipe, target)
-  local program, record = records.new(parent, recipe, target)
-  local unit = recipe.unit --[[@as clbuild.Unit]]
-  local rendering = render_for(record)
-  if
-    units.is_closed(unit)
-    and not units.mentions(unit, "__DATE__")
-    and not units.mentions(unit, "__TIME")
-  then
-    record.key = records.key(target, recipe.kind, unit.options, rendering.text, rendering.headers)
-  end
-
-  local logs = records.restore(program)
-  if not logs then
-    check_unit(record)
-    local outcome
-    outcome, rendering = run_compiler(program, rendering)
-    if outcome.code ~= 0 then
-      explain_failure(program, outcome, rendering)
-    end
-    check_nothing_missing(program, outcome)
-    logs = records.finish(program, outcome)
-  end
-  record.log = failure.whole_log(records.reports(record, logs))
-  record.diagnostics = diagnostics.from_logs(unit, rendering, logs)
-  if recipe.kind == "object" then
-    recipe.binary = (driver.binaries(program) or {})[1]
-  end
-  return program
+  return run(new_job(parent, recipe, target, {}))
 end
 
 return compile

@@ -1,106 +1,93 @@
--- Objects and libraries to a library or an executable, and any recipe to its program.
+-- Running the recipe of a link, whose inputs have been built.
 
 local compile = require "clbuild.build.compile"
-local core = require "clbuild.core"
-local diagnostics = require "clbuild.build.diagnostics"
-local driver = require "clbuild.build.driver"
-local errors = require "clbuild.errors"
-local explain_link = require "clbuild.build.link_report"
-local failure = require "clbuild.build.failure"
-local list = require "clbuild.list"
-local log = require "clbuild.text.log"
-local quirks = require "clbuild.build.quirks"
-local recipes = require "clbuild.build.recipe"
-local records = require "clbuild.build.record"
-local symbols = require "clbuild.build.symbols"
-local units = require "clbuild.build.unit"
+local compiler = require "clbuild.driver.compiler"
+local diagnostics = require "clbuild.diagnose.diagnostics"
+local explain_link = require "clbuild.diagnose.link_report"
+local failure = require "clbuild.diagnose.failure"
+local list = require "clbuild.support.list"
+local log = require "clbuild.diagnose.log"
+local new_scope = require "clbuild.support.scope"
+local product = require "clbuild.build.product"
+local quirks = require "clbuild.driver.quirks"
+local recipes = require "clbuild.source.recipe"
+local symbols = require "clbuild.diagnose.symbols"
+local units = require "clbuild.source.unit"
 
-local link = {}
-
-local DEEPEST_LIBRARY = 64
-
----A list of programs that are released when it is closed.
----@return clbuild.Program[]
-function link.temporaries()
-  return setmetatable({}, {
-    __close = function(programs)
-      for _, program in ipairs(programs) do
-        program:release()
-      end
-    end,
-  })
-end
-
----@param record clbuild.Record
----@param outcome clbuild.Outcome? nil to refuse on the driver's behalf
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
+---@param outcome clbuild.Outcome? nil or a success, to refuse on the driver's behalf
 ---@param why clbuild.Explanation
-local function fail(record, outcome, why)
-  if not outcome or outcome.code == 0 then
-    outcome =
-      driver.refusal(record.devices, driver.CL_LINK_PROGRAM_FAILURE, "clLinkProgram", outcome)
-  end
-  error(failure.new("link", "link " .. record.recipe.name, outcome, why))
+local function fail(recipe, target, outcome, why)
+  outcome = compiler.as_failure("link", target.devices, outcome)
+  error(failure.new("link", "link " .. recipe.name, outcome, why))
 end
 
----@param record clbuild.Record
+---@param leaf clbuild.Recipe
+---@param unlinkable table<string, string>
+---@return clbuild.Explanation? why the driver's linker would crash on it
+local function unlinkable_call(leaf, unlinkable)
+  local symbol = list.find(recipes.symbols(leaf) or {}, function(each)
+    return unlinkable[each.name]
+  end)
+  return symbol
+    and {
+      diagnostics = {},
+      causes = {
+        ("%s calls %s, on which this driver's linker crashes"):format(
+          leaf.name,
+          unlinkable[symbol.name]
+        ),
+      },
+      hints = { "to debug with it, #include the units in one source and use ctx:build" },
+    }
+end
+
+---Refuses the links that would crash the driver, now or at a launch.
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
 ---@param problems clbuild.Problem[]
-local function refuse_crashes(record, problems)
-  local quirk, seen, repeated = quirks.of(record.devices), {}, nil
-  for _, leaf in ipairs(recipes.leaves(record.recipe)) do
+local function check_before(recipe, target, problems)
+  local quirk, seen, repeated = quirks.of(target.devices), {}, nil
+  local unlinkable = recipe.kind == "executable" and quirk.unlinkable_symbols
+  for _, leaf in ipairs(recipes.leaves(recipe)) do
     repeated, seen[leaf.recipe] = repeated or seen[leaf.recipe] and leaf.recipe.name, true
-    for _, symbol in
-      ipairs(
-        record.kind == "executable" and quirk.unlinkable_symbols and recipes.symbols(leaf.recipe)
-          or {}
-      )
-    do
-      local called = quirk.unlinkable_symbols[symbol.name]
-      if called then
-        fail(record, nil, {
-          diagnostics = {},
-          causes = {
-            ("%s calls %s, on which this driver's linker crashes"):format(leaf.recipe.name, called),
-          },
-          hints = { "to debug with it, #include the units in one source and use ctx:build" },
-        })
-      end
+    local why = unlinkable and unlinkable_call(leaf.recipe, unlinkable)
+    if why then
+      fail(recipe, target, nil, why)
     end
   end
-  -- A wrong prototype links on most drivers, and crashes at the launch.
   local is_fatal = repeated
     or list.find(problems, function(each)
       return each.problem == "mismatch"
         or each.problem == "duplicate" and quirk.duplicates_are_fatal
     end)
   if is_fatal then
-    fail(
-      record,
-      nil,
-      problems[1] and explain_link(record.recipe, problems)
-        or { diagnostics = {}, causes = { repeated .. " is given twice; give it only once" } }
-    )
+    local why = problems[1] and explain_link(recipe, problems)
+      or { diagnostics = {}, causes = { repeated .. " is given twice; give it only once" } }
+    fail(recipe, target, nil, why)
   end
 end
 
----@param record clbuild.Record
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
 ---@param outcome clbuild.Outcome
 ---@param problems clbuild.Problem[]
-local function check_outcome(record, outcome, problems)
-  local recipe = record.recipe
+local function check_after(recipe, target, outcome, problems)
   if outcome.code == 0 then
-    local functions_too = quirks.of(record.devices).accepts_undefined_functions
-    problems = list.map(problems, function(problem)
-      return (problem.is_certain or functions_too) and problem or nil
+    local functions_too = quirks.of(target.devices).accepts_undefined_functions
+    problems = list.filter(problems, function(problem)
+      return problem.is_certain or functions_too
     end)
   elseif not problems[1] then
     problems = symbols.problems_in_log(recipe, log.symbols(failure.whole_log(outcome.reports)))
   end
   if problems[1] then
-    fail(record, outcome, explain_link(recipe, problems))
+    fail(recipe, target, outcome, explain_link(recipe, problems))
   elseif outcome.code ~= 0 then
     local options = recipe.link_options[1]
       and "the link_options were: " .. table.concat(recipe.link_options, " ")
-    fail(record, outcome, { diagnostics = {}, hints = { options } })
+    fail(recipe, target, outcome, { diagnostics = {}, hints = { options } })
   end
 end
 
@@ -110,92 +97,78 @@ local function may_have_kernels(unit)
   return unit.il ~= nil or units.mentions(unit, "kernel")
 end
 
----What the driver is given for one input. A cached one gets its handle now; where its binary
----will not do, a rebuild stands in.
----@param input clbuild.Program
+---The programs that the driver is given for one input. A cached input is loaded now. Where its
+---binary will not do, its units are compiled again.
+---@param input clbuild.Built
 ---@param needs_fresh_kernels boolean?
----@param temporaries clbuild.Program[]
+---@param scope clbuild.Scope
 ---@return clbuild.Program[]
-local function with_handles(input, needs_fresh_kernels, temporaries)
-  local record = core.program_record(input)
-  local function rebuild(recipe)
-    temporaries[#temporaries + 1] =
-      link.build(input, recipe, { devices = record.devices, cache = false })
-    return temporaries[#temporaries]
+local function handles_of(input, needs_fresh_kernels, scope)
+  local must_compile = needs_fresh_kernels
+    and not (input.is_fresh and input.recipe.kind == "object")
+    and list.find(recipes.units(input.recipe) or {}, may_have_kernels)
+  if not must_compile then
+    local program = input.has_handle and input.program
+      or scope:own(compiler.new_program(input.program))
+    local binaries = not input.has_handle and input.binaries()
+    if not binaries or compiler.load(program, input.devices, input.recipe, binaries, 0) then
+      return { program }
+    end
   end
-  local must_unpack = needs_fresh_kernels
-    and not (record.is_fresh and record.kind == "object")
-    and list.find(recipes.units(record.recipe) or {}, may_have_kernels)
-  if not must_unpack then
-    return { (record.has_handle or driver.load(input)) and input or rebuild(record.recipe) }
-  end
-  return list.map(recipes.leaves(record.recipe), function(leaf)
-    return rebuild(leaf.recipe)
+  return list.map(recipes.leaves(input.recipe), function(leaf)
+    return scope:own(
+      compile(input.program, leaf.recipe, { devices = input.devices, cache = false }).program
+    )
   end)
 end
 
 ---@param parent clbuild.Context | clbuild.Program
----@param recipe clbuild.Recipe without inputs, which this fills in
----@param inputs clbuild.Program[] objects and libraries for the target's devices
+---@param recipe clbuild.Recipe
+---@param inputs clbuild.Built[]
 ---@param target clbuild.Target
----@return clbuild.Program
-function link.programs(parent, recipe, inputs, target)
-  local parts = list.map(inputs, core.program_record)
-  recipe.inputs = list.pluck(parts, "recipe")
-  if recipes.depth(recipe) > DEEPEST_LIBRARY then
-    errors.raise("limit", "libraries may nest at most %d deep", DEEPEST_LIBRARY)
+---@return clbuild.Product
+local function call_linker(parent, recipe, inputs, target)
+  local problems = symbols.problems(recipe)
+  check_before(recipe, target, problems)
+  local scope <close> = new_scope()
+  local needs_fresh_kernels = recipe.kind == "executable"
+    and quirks.of(target.devices).kernels_need_fresh_objects
+  local handles = {}
+  for _, input in ipairs(inputs) do
+    list.extend(handles, handles_of(input, needs_fresh_kernels, scope))
   end
-  local program, record = records.new(parent, recipe, target)
-  local keys = list.pluck(parts, "key")
-  record.key = #keys == #parts and records.key(target, recipe.kind, recipe.link_options, keys)
-    or nil
-
-  local logs = records.restore(program)
-  if not logs then
-    local problems = symbols.problems(recipe)
-    refuse_crashes(record, problems)
-    local temporaries <close> = link.temporaries()
-    local needs_fresh_kernels = recipe.kind == "executable"
-      and quirks.of(target.devices).kernels_need_fresh_objects
-    local given = {}
-    for _, input in ipairs(inputs) do
-      list.extend(given, with_handles(input, needs_fresh_kernels, temporaries))
-    end
-    local outcome = driver.link(program, target.devices, recipe, given)
-    check_outcome(record, outcome, problems)
-    logs = records.finish(program, outcome)
-  end
-
-  local texts, found = {}, {}
-  for _, part in
-    ipairs(
-      list.extend(
-        parts,
-        { { log = failure.whole_log(records.reports(record, logs)), diagnostics = {} } }
-      )
-    )
-  do
-    texts[#texts + 1] = part.log:find "%S" and part.log or nil
-    list.extend(found, part.diagnostics)
-  end
-  record.log, record.diagnostics = table.concat(texts, "\n"), diagnostics.tidy(found)
-  return program
+  local program = compiler.new_program(parent)
+  local outcome = compiler.link(program, target.devices, recipe, handles)
+  check_after(recipe, target, outcome, problems)
+  return product.from_driver(program, recipe, target, outcome)
 end
 
 ---@param parent clbuild.Context | clbuild.Program
----@param recipe clbuild.Recipe with all its units
+---@param recipe clbuild.Recipe whose inputs are the recipes of `inputs`
+---@param inputs clbuild.Built[] objects and libraries for the target's devices
 ---@param target clbuild.Target
----@return clbuild.Program
-function link.build(parent, recipe, target)
-  local copy = list.merge(recipe)
-  if not recipe.inputs then
-    return compile(parent, copy, target)
+---@return clbuild.Built
+return function(parent, recipe, inputs, target)
+  local keys = list.pluck(inputs, "key")
+  local key = #keys == #inputs and product.key(target, recipe.kind, recipe.link_options, keys)
+    or nil
+  local made = product.from_cache(parent, recipe, target, key)
+  if not made then
+    made = call_linker(parent, recipe, inputs, target)
+    product.keep(made, recipe, target, key)
   end
-  local inputs <close> = link.temporaries()
-  for i, input in ipairs(recipe.inputs) do
-    inputs[i] = link.build(parent, input, target)
-  end
-  return link.programs(parent, copy, inputs, target)
-end
 
-return link
+  local logs, found = list.extend(list.pluck(inputs, "log"), { product.log(made, target) }), {}
+  for _, input in ipairs(inputs) do
+    list.extend(found, input.diagnostics)
+  end
+  local log_texts = list.filter(logs, function(text)
+    return text:find "%S"
+  end)
+  return list.merge(target, made, {
+    recipe = recipe,
+    key = key,
+    log = table.concat(log_texts, "\n"),
+    diagnostics = diagnostics.tidy(found),
+  })
+end

@@ -1,45 +1,49 @@
 -- program:save and ctx:load. docs/formats.md describes the file.
 
-local core = require "clbuild.core"
-local driver = require "clbuild.build.driver"
-local errors = require "clbuild.errors"
-local kernels = require "clbuild.build.kernel"
-local link = require "clbuild.build.link"
-local list = require "clbuild.list"
-local recipes = require "clbuild.build.recipe"
-local records = require "clbuild.build.record"
+local compiler = require "clbuild.driver.compiler"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local product = require "clbuild.build.product"
+local recipes = require "clbuild.source.recipe"
+local run = require "clbuild.build.run"
 local schema = require "clbuild.build.saved_schema"
-local signature = require "clbuild.build.signature"
-local store = require "clbuild.store"
-local version = require "clbuild.version"
+local signature = require "clbuild.reflect.signature"
+local store = require "clbuild.support.store"
+local typedefs = require "clbuild.reflect.typedefs"
+local version = require "clbuild.support.version"
+
+---A program from a saved file, which also tells what cannot be learnt without the sources.
+---@class clbuild.Loaded : clbuild.Built
+---@field layouts table<string, clbuild.Layout>?
+---@field splittable boolean?
 
 local saved = {}
 
 ---@type clbuild.Format
 local FORMAT = { tag = "PROG", version = 1, what = "a saved program" }
 
----@param program clbuild.Program
+---@param record clbuild.Record
 ---@return table<string, clbuild.Layout> layouts of all typedefs, which need the sources to be learnt
-local function learn_layouts(program)
-  local record, layouts = core.program_record(program), {}
-  for _, name in ipairs(record.kernels) do
-    local kernel <close> = kernels.new(program, name)
-    for position = 1, #record.parameters[name] do
-      kernel:type_of(position)
+local function learn_layouts(record)
+  local types, layouts = record.types(record.program), {}
+  for _, kernel in ipairs(record.kernels) do
+    for _, slot in ipairs(list.map(record.parameters(kernel), signature.slot)) do
+      if signature.needs_resolving(slot) then
+        typedefs.layout(types, kernel, slot)
+      end
     end
   end
-  for key, layout in pairs(record.layouts) do
+  for key, layout in pairs(types.layouts) do
     layouts[key] = not key:find "\0" and layout or nil
   end
   return layouts
 end
 
----@param program clbuild.Program
+---@param record clbuild.Record
 ---@param file string
 ---@param with_sources boolean
-function saved.save(program, file, with_sources)
-  local record = core.program_record(program)
-  local binaries = driver.binaries(program)
+function saved.save(record, file, with_sources)
+  local binaries = record.binaries()
   if not binaries and not (with_sources and recipes.units(record.recipe)) then
     errors.raise(
       "device",
@@ -64,12 +68,12 @@ function saved.save(program, file, with_sources)
       }
     end),
     binaries = list.map(binaries or {}, function(bytes, i)
-      return { device = driver.identity(record.devices[i]), bytes = bytes }
+      return { device = compiler.identity(record.devices[i]), bytes = bytes }
     end),
     kernels = record.kernels,
-    parameters = signature.read_all(program),
-    layouts = not (with_sources and recipes.units(record.recipe)) and learn_layouts(program) or {},
-    splittable = kernels.is_splittable(record),
+    parameters = product.all_parameters(record),
+    layouts = not (with_sources and recipes.units(record.recipe)) and learn_layouts(record) or {},
+    splittable = record.is_splittable(),
     -- Both quote the source.
     log = with_sources and record.log or "",
     diagnostics = with_sources and record.diagnostics or {},
@@ -78,51 +82,71 @@ end
 
 ---@param parent clbuild.Context | clbuild.Program
 ---@param content table
+---@param recipe clbuild.Recipe
 ---@param target clbuild.Target
 ---@param binaries string[]
----@return clbuild.Program?
-local function from_binaries(parent, content, target, binaries)
-  local program, record = records.new(parent, content.recipe, target)
-  for _, field in ipairs { "kernels", "parameters", "layouts", "splittable", "log", "diagnostics" } do
-    record[field] = content[field]
-  end
-  record.binaries, record.key = binaries, records.key(target, "saved", binaries)
-  return driver.load(program) and program or nil
+---@return clbuild.Loaded?
+local function from_binaries(parent, content, recipe, target, binaries)
+  local entry =
+    { logs = {}, binaries = binaries, kernels = content.kernels, parameters = content.parameters }
+  local made = product.from_entry(parent, recipe, target, entry, true)
+  return made
+    and list.merge(target, made, {
+      recipe = recipe,
+      key = product.key(target, "saved", binaries),
+      log = content.log,
+      diagnostics = content.diagnostics,
+      layouts = content.layouts,
+      splittable = content.splittable,
+    })
 end
 
 ---@param parent clbuild.Context | clbuild.Program
 ---@param file string
 ---@param target clbuild.Target
----@return clbuild.Program
+---@return clbuild.Loaded
 function saved.load(parent, file, target)
   local content = store.read(file, FORMAT)
   if not schema.accepts(content) then
     errors.raise("io", "cannot load %s: its contents are not those of a saved program", file)
   end
-  content.recipe.saved_as = file
+  local recipe = recipes.map(content.recipe, function(leaf)
+    return list.merge(leaf, {
+      symbols = function()
+        return leaf.symbols
+      end,
+    })
+  end)
 
   local devices, binaries = {}, {}
   for _, device in ipairs(target.devices) do
-    local identity = driver.identity(device)
+    local identity = compiler.identity(device)
     local match = list.find(content.binaries, function(binary)
       return binary.device == identity
     end)
     devices[#devices + 1], binaries[#binaries + 1] = match and device, match and match.bytes
   end
-  local can_rebuild = recipes.units(content.recipe) ~= nil
-  local program = (#devices == #target.devices or devices[1] and not can_rebuild)
-    and from_binaries(parent, content, { devices = devices, cache = target.cache }, binaries)
-  if not program and not can_rebuild then
+  local can_rebuild = recipes.units(recipe) ~= nil
+  local built = (#devices == #target.devices or devices[1] and not can_rebuild)
+    and from_binaries(
+      parent,
+      content,
+      recipe,
+      { devices = devices, cache = target.cache },
+      binaries
+    )
+  if not built and not can_rebuild then
     errors.raise(
       "device",
       "cannot load %s: it has no sources, and no binary that %s takes\n  saved for: %s\n  this is:   %s",
       file,
       target.devices[1].name,
       table.concat(list.pluck(content.binaries, "device"), "\n             "),
-      driver.identity(target.devices[1])
+      compiler.identity(target.devices[1])
     )
   end
-  return program or link.build(parent, content.recipe, target)
+  built = built or run.recipe(parent, recipe, target)
+  return list.merge(built, { recipe = list.merge(built.recipe, { saved_as = file }) })
 end
 
 return saved

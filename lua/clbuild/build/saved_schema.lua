@@ -1,8 +1,8 @@
 -- The shape of a saved program. A checksum shows that a file is whole; this shows that whatever
 -- wrote it meant the same thing by it.
 
-local list = require "clbuild.list"
-local spirv = require "clbuild.text.spirv"
+local list = require "clbuild.support.list"
+local spirv = require "clbuild.binary.spirv"
 
 ---@alias clbuild.Shape fun(value: any): any
 

@@ -1,13 +1,14 @@
 -- Checking what the user wrote for a program, and putting it in one form.
 
-local check = require "clbuild.check"
-local core = require "clbuild.core"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
-local path = require "clbuild.text.path"
-local scan = require "clbuild.text.scan"
-local source = require "clbuild.build.source"
-local spirv = require "clbuild.text.spirv"
+local check = require "clbuild.support.check"
+local errors = require "clbuild.support.errors"
+local finish = require "clbuild.build.finish"
+local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
+local path = require "clbuild.support.path"
+local scan = require "clbuild.source.scan"
+local source = require "clbuild.build.text"
+local spirv = require "clbuild.binary.spirv"
 
 local spec = {}
 
@@ -123,8 +124,8 @@ local function read_headers(given)
   for name, header in next, check.table(given, "headers") do
     local what = ('headers["%s"]'):format(check.text(name, "a key of headers"))
     local text = header ---@type any
-    if core.class_of(header) == "program" then
-      local source_spec = core.program_record(header).spec
+    if objects.class_of(header) == "program" then
+      local source_spec = finish.record_of(header).spec
       text = source_spec and source_spec.text
     end
     check.that(type(text) == "string", what, "text or a source program", header)
@@ -136,7 +137,7 @@ end
 ---@param given any
 ---@return clbuild.Device[]
 function spec.devices(given)
-  local devices = core.class_of(given) and { given } or check.list(given, "devices")
+  local devices = objects.class_of(given) and { given } or check.list(given, "devices")
   check.that(devices[1], "devices", "at least one device", given)
   for _, device in ipairs(devices) do
     check.object(device, "device", "devices")
@@ -240,6 +241,19 @@ function spec.read(given)
   return checked
 end
 
+---spec.read for one of a link's inputs. Texts from one call get names that tell them apart.
+---@param given any
+---@param position integer
+---@param count integer of the inputs
+---@return clbuild.CheckedSpec
+function spec.read_input(given, position, count)
+  local checked = spec.read(given)
+  if count > 1 and checked.name == ("<%s>"):format(errors.caller() or "source") then
+    checked.name = checked.name:gsub(">$", (" input %d>"):format(position))
+  end
+  return checked
+end
+
 ---Headers and defines are merged and include folders add up; any other key is replaced.
 ---@param defaults clbuild.Settings
 ---@param settings clbuild.Settings
@@ -248,7 +262,7 @@ function spec.over(defaults, settings)
   local merged = list.merge(defaults, settings)
   merged.headers = list.merge(defaults.headers, settings.headers)
   merged.defines = list.merge(defaults.defines, settings.defines)
-  merged.include = list.unique(list.extend(list.merge(settings.include), defaults.include))
+  merged.include = list.unique(list.extend(list.copy(settings.include), defaults.include))
   return merged
 end
 

@@ -1,7 +1,7 @@
 -- The command line, read against a table of options.
 
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
 
 local arguments = {}
 

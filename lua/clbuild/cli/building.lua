@@ -1,13 +1,13 @@
 -- clbuild check, build and inspect.
 
 local cl = require "clbuild"
-local display = require "clbuild.display"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local literal = require "clbuild.support.literal"
 local output = require "clbuild.cli.output"
 local project = require "clbuild.cli.project"
-local store = require "clbuild.store"
-local system = require("clbuild.core").system
+local store = require "clbuild.support.store"
+local system = require "clbuild.support.system"
 
 local commands = {}
 
@@ -112,8 +112,8 @@ local function print_kernel(kernel)
     ("\n%s\n  groups: %s\n  memory: %s local, %s private"):format(
       kernel.signature,
       group,
-      display.bytes(limits.local_bytes),
-      display.bytes(limits.private_bytes)
+      literal.bytes(limits.local_bytes),
+      literal.bytes(limits.private_bytes)
     )
   )
 end

@@ -3,8 +3,8 @@
 local arguments = require "clbuild.cli.arguments"
 local building = require "clbuild.cli.building"
 local cl = require "clbuild"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
 local machine = require "clbuild.cli.machine"
 local output = require "clbuild.cli.output"
 

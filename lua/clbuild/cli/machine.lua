@@ -1,9 +1,9 @@
 -- clbuild devices, cache and repl.
 
 local cl = require "clbuild"
-local display = require "clbuild.display"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local literal = require "clbuild.support.literal"
 local output = require "clbuild.cli.output"
 
 local commands = {}
@@ -22,7 +22,7 @@ local function device_row(device)
     device.platform.name,
     device.version:match "%d+%.%d+" or "?",
     device.max_compute_units,
-    display.bytes(device.global_mem_size),
+    literal.bytes(device.global_mem_size),
     table.concat(features, " "),
   }
 end
@@ -75,7 +75,7 @@ function commands.cache(line)
     output.table {
       { "folder", stats.dir or "none: set CLBUILD_CACHE_DIR" },
       { "entries", stats.entries },
-      { "size", ("%s of %s"):format(display.bytes(stats.bytes), display.bytes(stats.limit)) },
+      { "size", ("%s of %s"):format(literal.bytes(stats.bytes), literal.bytes(stats.limit)) },
     }
   end
   return 0

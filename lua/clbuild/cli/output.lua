@@ -1,8 +1,8 @@
 -- What the command prints: data to standard output, diagnostics to standard error.
 
-local json = require "clbuild.text.json"
-local list = require "clbuild.list"
-local system = require("clbuild.core").system
+local json = require "clbuild.support.json"
+local list = require "clbuild.support.list"
+local system = require "clbuild.support.system"
 
 local output = {}
 

@@ -1,12 +1,12 @@
 -- The files on a command line, built into one program.
 
 local cl = require "clbuild"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
-local new_progress = require "clbuild.progress"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local new_progress = require "clbuild.support.progress"
 local output = require "clbuild.cli.output"
-local store = require "clbuild.store"
-local system = require("clbuild.core").system
+local store = require "clbuild.support.store"
+local system = require "clbuild.support.system"
 
 local project = {}
 

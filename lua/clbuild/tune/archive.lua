@@ -2,10 +2,10 @@
 -- apart from the program cache, which is swept and which each release starts afresh.
 
 local cl = require "clbuild"
-local core = require "clbuild.core"
-local list = require "clbuild.list"
-local serial = require "clbuild.text.serial"
-local store = require "clbuild.store"
+local list = require "clbuild.support.list"
+local serial = require "clbuild.support.serial"
+local store = require "clbuild.support.store"
+local system = require "clbuild.support.system"
 
 local archive = {}
 
@@ -19,7 +19,7 @@ function archive.file(subject)
   local folder = dir and dir .. "/tuning"
   return folder
       and store.private_folder(folder)
-      and ("%s/%s.tuning"):format(folder, core.digest(serial.encode(subject)))
+      and ("%s/%s.tuning"):format(folder, system.digest(serial.encode(subject)))
     or nil
 end
 

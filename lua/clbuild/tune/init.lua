@@ -1,13 +1,13 @@
 -- The tuner: tries a kernel under each configuration of defines and group size.
 
 local archive = require "clbuild.tune.archive"
-local check = require "clbuild.check"
+local check = require "clbuild.support.check"
 local cl = require "clbuild"
-local core = require "clbuild.core"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
-local new_progress = require "clbuild.progress"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local new_progress = require "clbuild.support.progress"
 local new_snapshots = require "clbuild.tune.snapshots"
+local objects = require "clbuild.support.objects"
 local space = require "clbuild.tune.space"
 
 ---@class clbuild.TuneOptions
@@ -99,7 +99,7 @@ end
 ---@param config clbuild.Config
 ---@return clbuild.Program
 local function build(search, config)
-  local options = { defines = list.merge(config) }
+  local options = { defines = list.copy(config) }
   options.defines.group = nil
   if not search.link[1] then
     return search.source:build(options)
@@ -177,7 +177,7 @@ end
 ---@return table
 local function subject_of(search, first)
   local range, arguments = launch_of(search, first)
-  local device = (core.class_of(range.queue) and range.queue or search.context).device
+  local device = (objects.class_of(range.queue) and range.queue or search.context).device
   return {
     device = { device.platform.name, device.name, device.driver_version },
     code = list.pluck({ search.source, table.unpack(search.link) }, "fingerprint"),
@@ -185,7 +185,7 @@ local function subject_of(search, first)
     space = search.space,
     range = list.map(range, math.tointeger),
     bytes = list.map(arguments, function(argument)
-      local class = core.class_of(argument)
+      local class = objects.class_of(argument)
       return (class == "buffer" or class == "image") and argument.bytes or 0
     end),
   }
@@ -241,8 +241,8 @@ end
 ---@class clbuild.tune
 ---@field tune fun(options: clbuild.TuneOptions): clbuild.Config, clbuild.TuningResults
 ---@overload fun(options: clbuild.TuneOptions): clbuild.Config, clbuild.TuningResults
-local module = setmetatable({ tune = core.entry(tune) }, {
-  __call = core.entry(function(_, given)
+local module = setmetatable({ tune = objects.entry(tune) }, {
+  __call = objects.entry(function(_, given)
     return tune(given)
   end),
 })

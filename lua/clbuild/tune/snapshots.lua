@@ -1,6 +1,6 @@
 -- Copies of the memory that a kernel's tries may write to.
 
-local core = require "clbuild.core"
+local objects = require "clbuild.support.objects"
 
 ---@class clbuild.Snapshots
 ---@field private copies table<clbuild.Buffer | clbuild.Image, clbuild.Buffer | string>
@@ -11,7 +11,7 @@ Snapshots.__index = Snapshots
 ---@param arguments any[]
 function Snapshots:add(arguments)
   for _, memory in ipairs(arguments) do
-    local class = not self.copies[memory] and core.class_of(memory)
+    local class = not self.copies[memory] and objects.class_of(memory)
     if class == "image" then
       self.copies[memory] = memory:read_bytes()
     elseif class == "buffer" and memory.access ~= "r" then

@@ -1,8 +1,8 @@
 -- The configurations that a search space stands for.
 
-local check = require "clbuild.check"
-local errors = require "clbuild.errors"
-local list = require "clbuild.list"
+local check = require "clbuild.support.check"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
 
 local space = {}
 

@@ -1,0 +1,176 @@
+-- The class context.
+
+local check = require "clbuild.support.check"
+local class = require "clbuild.api.class"
+local errors = require "clbuild.support.errors"
+local finish = require "clbuild.build.finish"
+local list = require "clbuild.support.list"
+local new_scope = require "clbuild.support.scope"
+local objects = require "clbuild.support.objects"
+local plan = require "clbuild.build.plan"
+local run = require "clbuild.build.run"
+local saved = require "clbuild.build.saved"
+local specs = require "clbuild.build.spec"
+local store = require "clbuild.support.store"
+local timeline = require "clbuild.support.timeline"
+
+local natives = class.natives "context"
+
+---@class clbuild.Context : clbuild.Resource
+---@field device clbuild.Device the first
+---@field devices clbuild.Device[]
+---@field queue clbuild.Queue the default, which is in order
+---@field image_formats { order: string, type: string }[]
+local Context = {}
+
+---Waits for all the queues.
+---@type fun(self: self)
+Context.finish = natives.finish
+
+---Frees the memory that is kept for reuse by `zero = false` buffers.
+---@type fun(self: self)
+Context.trim = natives.trim
+
+---Device memory, from its elements or from a count of zeros.
+---@type fun(self: self, type: clbuild.Type, contents: integer | clbuild.Data, options: clbuild.BufferOptions?): clbuild.Buffer
+Context.buffer = natives.buffer
+
+---Pinned memory, which moves to and from the device at full speed.
+---@type fun(self: self, type: clbuild.Type, contents: integer | clbuild.Data): clbuild.Host
+Context.host = natives.host
+
+---An image of one to three dimensions, or an array of them.
+---@type fun(self: self, options: clbuild.ImageOptions): clbuild.Image
+Context.image = natives.image
+
+---A sampler, for kernels that read images.
+---@type fun(self: self, options: clbuild.SamplerOptions?): clbuild.Sampler
+Context.sampler = natives.sampler
+
+---A queue besides the default one.
+---@type fun(self: self, options: clbuild.QueueOptions?): clbuild.Queue
+Context.new_queue = natives.new_queue
+
+---An event that holds back the work that waits for it, until it is completed or failed.
+---@return clbuild.Event
+function Context:user_event()
+  for _, device in ipairs(check.object(self, "context").devices) do
+    if not device:supports "user_events" then
+      errors.raise(
+        "device",
+        "%s deadlocks on user events; use another of the driver's devices",
+        device.name
+      )
+    end
+  end
+  return natives.user_event(self)
+end
+
+---A source program, to compile or build later, or to give as a header.
+---@param spec clbuild.Spec
+---@return clbuild.Program source
+function Context:program(spec)
+  local available, checked = check.object(self, "context").devices, specs.read(spec)
+  return finish.source(self, checked, available, plan.target(available, checked))
+end
+
+---@param ctx clbuild.Context
+---@param kind "object" | "executable"
+---@param spec clbuild.CheckedSpec
+---@return clbuild.Built
+local function run_spec(ctx, kind, spec)
+  return run.recipe(ctx, plan.unit(kind, spec), plan.target(ctx.devices, spec))
+end
+
+---Compiles one unit to an object, for a link.
+---@param spec clbuild.Spec
+---@return clbuild.Program object
+function Context:compile(spec)
+  return finish.program(run_spec(check.object(self, "context"), "object", specs.read(spec)))
+end
+
+---Builds one unit to an executable, which has kernels.
+---@param spec clbuild.Spec
+---@return clbuild.Program executable
+function Context:build(spec)
+  return finish.program(run_spec(check.object(self, "context"), "executable", specs.read(spec)))
+end
+
+---@param ctx clbuild.Context
+---@param kind "library" | "executable"
+---@param given any
+---@return clbuild.Program
+local function link(ctx, kind, given)
+  check.object(ctx, "context")
+  local inputs, settings = specs.link(given)
+  local compiled = list.find(inputs, function(input)
+    return objects.class_of(input) == "program" and input.context == ctx
+  end)
+  settings.devices = settings.devices or compiled and compiled.devices
+  local target = plan.target(ctx.devices, settings)
+
+  local scope <close> = new_scope()
+  local parts = list.map(inputs, function(input, position)
+    local what = "link input " .. position
+    if not objects.class_of(input) then
+      local spec = specs.over(settings, specs.read_input(input, position, #inputs))
+      input = scope:own(finish.program(run_spec(ctx, "object", spec)))
+    end
+    local record = finish.record_of(check.object(input, "program", what))
+    plan.check_link_input(record, what, ctx, target.devices)
+    return record
+  end)
+  local outline =
+    { kind = kind, name = settings.name or parts[1].name, link_options = settings.link_options }
+  return finish.program(run.link(ctx, outline, parts, target))
+end
+
+---Links objects, libraries and specs into a library, for other links.
+---@param inputs clbuild.LinkInputs
+---@return clbuild.Program library
+function Context:library(inputs)
+  return link(self, "library", inputs)
+end
+
+---Links objects, libraries and specs into an executable.
+---@param inputs clbuild.LinkInputs
+---@return clbuild.Program executable
+function Context:link(inputs)
+  return link(self, "executable", inputs)
+end
+
+---Opens what `program:save` wrote.
+---@param path string
+---@param options { devices: clbuild.Device[]?, cache: (boolean | "always")? }?
+---@return clbuild.Program
+function Context:load(path, options)
+  local available = check.object(self, "context").devices
+  local settings = specs.settings(check.options(options, { devices = true, cache = true }))
+  return finish.program(
+    saved.load(self, check.text(path, "path"), plan.target(available, settings))
+  )
+end
+
+---Calls `body`, and writes its builds, transfers and kernels as Chrome trace JSON.
+---@param path string
+---@param body function
+---@param ... any its arguments
+---@return any ... its results
+function Context:trace(path, body, ...)
+  check.object(self, "context")
+  check.text(path, "path")
+  check.that(type(body) == "function", "body", "a function", body)
+  natives.start_trace(self)
+  local stop = timeline.start(self)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      local _, is_alive = objects.class_of(self)
+      store.replace(path, stop(is_alive and natives.stop_trace(self) or {}))
+    end,
+  })
+  return body(...)
+end
+
+class.define("context", Context, {}, function(ctx)
+  return "on " .. list.spoken(list.pluck(ctx.devices, "name"))
+end)

@@ -1,0 +1,142 @@
+-- The class kernel. The module is the function that makes one.
+
+local class = require "clbuild.api.class"
+local compiler = require "clbuild.driver.compiler"
+local core = require "clbuild.core"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local quirks = require "clbuild.driver.quirks"
+local signature = require "clbuild.reflect.signature"
+local time = require "clbuild.api.timing"
+local typedefs = require "clbuild.reflect.typedefs"
+
+local natives = class.natives "kernel"
+
+---@class clbuild.RangeTable
+---@field [integer] integer 1 to 3 sizes
+---@field group (integer | integer[])?
+---@field offset (integer | integer[])?
+---@field queue clbuild.Queue?
+---@field wait clbuild.Events?
+
+---@alias clbuild.Range integer | clbuild.RangeTable
+---@alias clbuild.Argument clbuild.Element | clbuild.Buffer | clbuild.Image | clbuild.Sampler | clbuild.Value | clbuild.LocalMemory | clbuild.Null
+
+---@class clbuild.Parameter
+---@field name string
+---@field type string? as written; nil where the driver has no argument info
+---@field space ("global" | "constant" | "local" | "private")?
+---@field access string? of an image
+---@field const boolean?
+
+---@class clbuild.Limits
+---@field max_group_size integer
+---@field group_size_multiple integer
+---@field local_bytes integer
+---@field private_bytes integer
+---@field required_group integer[]?
+
+---What a kernel's object keeps, and src/bind/kernel.c reads.
+---@class clbuild.KernelDescription
+---@field name string
+---@field signature string
+---@field built_for string its devices' names
+---@field parameters table[] as the driver gave them
+---@field slots clbuild.Slot[]
+---@field splittable boolean
+---@field group_limit_is_understated boolean?
+---@field types clbuild.Types
+
+---@class clbuild.Kernel : clbuild.Owned
+---@field name string
+---@field signature string
+---@field parameters clbuild.Parameter[]
+local Kernel, fields = {}, {}
+
+local description_of = core.kernel_description
+
+---Enqueues a launch. With no arguments it uses the bound ones.
+---@type fun(self: self, range: clbuild.Range, ...: clbuild.Argument)
+Kernel.run = natives.run
+
+---Enqueues a launch, and returns its event.
+---@type fun(self: self, range: clbuild.Range, ...: clbuild.Argument): clbuild.Event
+Kernel.enqueue = natives.enqueue
+
+---Sets arguments by name or position, for later launches that give none.
+---@type fun(self: self, arguments: table<string | integer, clbuild.Argument>): self
+Kernel.bind = natives.bind
+
+---Forgets all its arguments, and so stops keeping them alive.
+---@type fun(self: self): self
+Kernel.unbind = natives.unbind
+
+---Its group sizes and memory use on a device.
+---@type fun(self: self, device: clbuild.Device?): clbuild.Limits
+Kernel.limits = natives.limits
+
+---Runs the kernel several times, and returns the median of the device's seconds.
+---@type fun(self: self, range: clbuild.Range, ...: clbuild.Argument): number, clbuild.Timing
+Kernel.time = time
+
+---What a parameter, or what it points to, really is, with typedefs resolved.
+---@param parameter string | integer
+---@return clbuild.Type?
+function Kernel:type_of(parameter)
+  local description = description_of(self)
+  local slot = math.type(parameter) == "integer" and description.slots[parameter]
+    or list.find(description.slots, function(each)
+      return each.name == parameter
+    end)
+  if not slot then
+    local names = list.set(list.pluck(description.slots, "name"))
+    error(errors.unknown(description.name .. " parameter", parameter, names))
+  elseif signature.needs_resolving(slot) then
+    return typedefs.resolve(description.types, description.name, slot)
+  end
+  return slot.element and core.type_name(slot.element)
+end
+
+---@param kernel clbuild.Kernel
+---@return string
+function fields.name(kernel)
+  return description_of(kernel).name
+end
+
+---@param kernel clbuild.Kernel
+---@return string
+function fields.signature(kernel)
+  return description_of(kernel).signature
+end
+
+---@param kernel clbuild.Kernel
+---@return clbuild.Parameter[]
+function fields.parameters(kernel)
+  local description = description_of(kernel)
+  return list.map(description.parameters, function(raw, position)
+    return list.merge(raw, { name = description.slots[position].name })
+  end)
+end
+
+class.define("kernel", Kernel, fields, fields.signature)
+
+---@param record clbuild.Record of an executable
+---@param name string one of its kernels
+---@return clbuild.Kernel
+return function(record, name)
+  local parameters = record.parameters(name)
+  local slots = list.map(parameters, signature.slot)
+  -- Typedefs are resolved late, when the program and the context may have been released. So the
+  -- kernel gets an empty program of its own, in whose context that can still be done.
+  local needs_types = list.find(slots, signature.needs_resolving)
+  return core.new_kernel(record.program, {
+    name = name,
+    slots = slots,
+    parameters = parameters,
+    signature = signature.text(name, slots),
+    built_for = list.spoken(list.pluck(record.devices, "name")),
+    splittable = record.is_splittable(),
+    group_limit_is_understated = quirks.of(record.devices).group_limit_is_understated,
+    types = needs_types and record.types(compiler.new_program(record.program)),
+  }, record.devices)
+end

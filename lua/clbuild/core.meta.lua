@@ -1,0 +1,69 @@
+---@meta clbuild.core
+-- The C module. Not a public API; its sources describe each function.
+
+---@class clbuild.FileStatus
+---@field kind "file" | "folder" | "other"
+---@field size integer
+---@field modified number
+---@field is_private boolean only this user can write to it
+---@field writable boolean
+
+---A failure gives nil and the system's message.
+---@class clbuild.System
+---@field read fun(path: string, most: integer): string?, string?
+---@field create fun(path: string, bytes: string, private: boolean?): true?, string?
+---@field stat fun(path: string): clbuild.FileStatus?, string?
+---@field list fun(path: string): string[]?, string?
+---@field mkdir fun(path: string): true?, string?
+---@field remove fun(path: string): true?, string?
+---@field rename fun(from: string, to: string): true?, string?
+---@field touch fun(path: string): true?, string?
+---@field realpath fun(path: string): string?, string?
+---@field getenv fun(name: string): string?
+---@field pid fun(): integer
+---@field is_terminal fun(descriptor: integer): boolean
+---@field clock fun(): number
+---@field to_utf8 fun(bytes: string, encoding: string, unit_bytes: integer): string?, string?
+---@field digest fun(bytes: string): string
+---@field sleep fun(seconds: number): true?, string?
+
+---@class clbuild.core
+---@field classes table<string, { natives: table, methods: table, fields: table, metatable: table }>
+---@field system clbuild.System
+---@field entry fun(f: function): function
+---@field class_of fun(value: any): string?, boolean?
+---@field check fun(value: any, class: string, what: string?): any
+---@field describe fun(value: any): string
+---@field is_ready fun(array: clbuild.Array): boolean
+---@field caller fun(prefix: string): string?
+---@field source_of fun(f: function): string
+---@field set_hooks fun(hooks: table<string, function>)
+---@field new_struct fun(name: string, fields: table[], size: integer?): clbuild.Struct
+---@field sizeof fun(type: clbuild.Type): integer
+---@field type_name fun(text: string): string?
+---@field builtin_types fun(): table<string, integer>
+---@field value fun(type: clbuild.Type, value: clbuild.Element): clbuild.Value
+---@field localmem fun(type: clbuild.Type, count: integer): clbuild.LocalMemory
+---@field new_null fun(): clbuild.Null
+---@field platforms fun(): clbuild.Platform[]
+---@field new_context fun(devices: clbuild.Device[]): clbuild.Context
+---@field wait fun(events: clbuild.Events)
+---@field platform_of fun(device: clbuild.Device): clbuild.Platform
+---@field new_program fun(parent: clbuild.Context | clbuild.Program): clbuild.Program
+---@field program_seal fun(program: clbuild.Program, record: clbuild.Record): clbuild.Program
+---@field program_record fun(program: clbuild.Program): clbuild.Record
+---@field program_from_source fun(program: clbuild.Program, text: string): integer
+---@field program_from_il fun(program: clbuild.Program, bytes: string): integer
+---@field program_from_binaries fun(program: clbuild.Program, devices: clbuild.Device[], binaries: string[]): integer
+---@field program_build fun(program: clbuild.Program, devices: clbuild.Device[], options: string, compile_only: boolean): integer
+---@field program_link fun(program: clbuild.Program, devices: clbuild.Device[], options: string, inputs: clbuild.Program[], with_callback: boolean?): integer
+---@field program_report fun(program: clbuild.Program, device: clbuild.Device): string, string?
+---@field program_binaries fun(program: clbuild.Program): table<clbuild.Device, string>
+---@field program_kernel_names fun(program: clbuild.Program): string
+---@field program_parameters fun(program: clbuild.Program, kernel: string): table[]
+---@field program_probe fun(program: clbuild.Program, kernel: string, device: clbuild.Device, bytes: integer): string
+---@field new_kernel fun(program: clbuild.Program, description: table, devices: clbuild.Device[]): clbuild.Kernel
+---@field kernel_description fun(kernel: clbuild.Kernel): clbuild.KernelDescription
+local core = {}
+
+return core

@@ -1,0 +1,151 @@
+-- Advice on a failed compile. A new hint is a new function in RULES, which returns nil unless it
+-- applies. Advice on a failed link is in link_report.lua.
+
+local list = require "clbuild.support.list"
+local scan = require "clbuild.source.scan"
+local units = require "clbuild.source.unit"
+
+---@class clbuild.HintCase
+---@field unit clbuild.Unit
+---@field device clbuild.Device the first that failed
+---@field errors clbuild.Diagnostic[]
+---@field log string
+---@field code integer
+---@field search_places fun(includer: integer, quoted: boolean): string[] where headers are sought
+
+local CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS = -43, -66
+
+---@param case clbuild.HintCase
+---@param pattern string
+---@return clbuild.Diagnostic?
+local function error_matching(case, pattern)
+  return list.find(case.errors, function(each)
+    return each.message:find(pattern)
+  end)
+end
+
+---@param device clbuild.Device
+---@return string[]
+local function language_versions(device)
+  local versions = list.map(device.opencl_c_all_versions or {}, function(each)
+    return "CL" .. each.version:match "^%d+%.%d+"
+  end)
+  local highest = "CL" .. (device.opencl_c_version:match "%d+%.%d+" or "1.2")
+  return versions[1] and versions or list.unique { "CL1.1", "CL1.2", highest }
+end
+
+---@type table<string, fun(case: clbuild.HintCase): string?>
+local RULES = {}
+
+function RULES.double(case)
+  local is_about_double = error_matching(case, "%f[%w]double%d*%f[%W]")
+    or error_matching(case, "cl_khr_fp64")
+  return is_about_double
+      and not case.device:supports "cl_khr_fp64"
+      and ("%s has no double precision (cl_khr_fp64); use float"):format(case.device.name)
+    or nil
+end
+
+function RULES.half(case)
+  if
+    not (
+      error_matching(case, "['%s]half%d*'")
+      or error_matching(case, "cl_khr_fp16")
+      or error_matching(case, "half precision")
+    )
+  then
+    return nil
+  elseif not case.device:supports "cl_khr_fp16" then
+    return ("%s has no half arithmetic (cl_khr_fp16); keep halves in memory, and convert with vload_half and vstore_half"):format(
+      case.device.name
+    )
+  end
+  return not units.mentions(case.unit, "cl_khr_fp16")
+      and "half arithmetic needs `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`"
+    or nil
+end
+
+function RULES.file_scope(case)
+  return (
+    error_matching(case, "program scope variable must reside")
+    or error_matching(case, "global variables must have a")
+  )
+      and "a variable at file scope must be declared `constant`; `const` alone is not enough"
+    or nil
+end
+
+function RULES.options(case)
+  local options = case.unit.options
+  local is_refused = case.code == CL_INVALID_BUILD_OPTIONS
+    or case.code == CL_INVALID_COMPILER_OPTIONS
+  if case.errors[1] or not options[1] then
+    return nil
+  end
+  local culprit = list.find(options, function(option)
+    return case.log:find(option, 1, true) or option:find "^%-cl%-std=" and case.log:find "cl%-std"
+  end)
+  local version = culprit and culprit:match "^%-cl%-std=(.*)"
+  if version then
+    return ("%s does not know the language version %s; it has %s"):format(
+      case.device.name,
+      version,
+      list.spoken(language_versions(case.device))
+    )
+  end
+  return (culprit or is_refused)
+      and ("%s does not accept the option %s"):format(
+        case.device.name,
+        culprit or table.concat(options, " ")
+      )
+    or nil
+end
+
+function RULES.missing_header(case)
+  local missing = error_matching(case, "^'.*' file not found")
+  if not missing then
+    return nil
+  end
+  local includer = 1
+  for index, file in ipairs(case.unit.files) do
+    includer = file.name == missing.file and index or includer
+  end
+  local places = case.search_places(includer, not (missing.source or ""):find "include%s*<")
+  return ("looked for %s in %s; add its folder to `include`, or its text to `headers`"):format(
+    missing.message:match "^'.*'",
+    places[1] and list.spoken(places) or "no folder"
+  )
+end
+
+function RULES.non_ascii(case)
+  for _, each in ipairs(case.errors) do
+    local code = scan.statements((each.source or ""):gsub("^%s*#", " "))
+    local at = code:find "[\xC2-\xF4]"
+    if at and utf8.len(code, at, at) then
+      local point = utf8.codepoint(code, at)
+      return ("line %d of %s has the non-ASCII character U+%04X (%s), perhaps pasted from a document; retype it"):format(
+        each.line,
+        each.file,
+        point,
+        utf8.char(point)
+      )
+    end
+  end
+  return nil
+end
+
+function RULES.path_for_source(case)
+  local file = case.unit.files[1]
+  return file
+      and not file.path
+      and file.text:find "^[^\n;{}#]+%.%a+$"
+      and ("a string is source text; to read a file, write { file = %q }"):format(file.text)
+    or nil
+end
+
+---@param case clbuild.HintCase
+---@return string[]
+return function(case)
+  return list.map(list.keys(RULES), function(name)
+    return RULES[name](case)
+  end)
+end

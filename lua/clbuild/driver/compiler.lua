@@ -1,0 +1,201 @@
+-- The calls into the driver's compiler and linker, each with what every device said.
+
+local core = require "clbuild.core"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local new_stage = require "clbuild.driver.stage"
+local quirks = require "clbuild.driver.quirks"
+local scan = require "clbuild.source.scan"
+local status = require "clbuild.support.status"
+local system = require "clbuild.support.system"
+local timeline = require "clbuild.support.timeline"
+
+---@class clbuild.DeviceReport
+---@field device clbuild.Device
+---@field status "success" | "error" | "none" | "in_progress"
+---@field log string
+
+---What came of one call to the driver.
+---@class clbuild.Outcome
+---@field code integer
+---@field call string
+---@field reports clbuild.DeviceReport[] in the order of the devices
+
+local compiler = {}
+
+---A program with no handle yet, in the context of a context or of another program.
+compiler.new_program = core.new_program
+
+---@alias clbuild.Step "compile" | "build" | "link"
+
+---@type table<clbuild.Step, { call: string, failure: integer }>
+local STEPS = {
+  compile = { call = "clCompileProgram", failure = -15 },
+  build = { call = "clBuildProgram", failure = -11 },
+  link = { call = "clLinkProgram", failure = -17 },
+}
+
+local ARGUMENT_INFO = "-cl-kernel-arg-info"
+
+---@param program clbuild.Program
+---@param devices clbuild.Device[]
+---@param code integer
+---@param step clbuild.Step
+---@return clbuild.Outcome
+local function outcome_of(program, devices, code, step)
+  local call = STEPS[step].call
+  if status.kind(code) == "limit" then
+    error(errors.from_code(code, call, call .. " ran out of memory"))
+  end
+  local reports = list.map(devices, function(device)
+    local log, state = core.program_report(program, device)
+    return { device = device, log = log, status = state or "error" }
+  end)
+  local has_failed = list.find(reports, function(report)
+    return report.status == "error"
+  end)
+  for _, report in ipairs(code ~= 0 and not has_failed and reports or {}) do
+    report.status = "error"
+  end
+  -- A call may return success although a device failed.
+  return {
+    code = code == 0 and has_failed and STEPS[step].failure or code,
+    call = call,
+    reports = reports,
+  }
+end
+
+---The driver's own failure, or what stands in for one when clbuild refuses on its behalf.
+---@param step clbuild.Step
+---@param devices clbuild.Device[]
+---@param earlier clbuild.Outcome? nil if the driver was never called
+---@return clbuild.Outcome
+function compiler.as_failure(step, devices, earlier)
+  if earlier and earlier.code ~= 0 then
+    return earlier
+  end
+  local reports = list.map(devices, function(device, i)
+    return { device = device, status = "error", log = earlier and earlier.reports[i].log or "" }
+  end)
+  return { code = STEPS[step].failure, call = STEPS[step].call, reports = reports }
+end
+
+---@param file clbuild.File
+---@return boolean
+local function has_kernel_without_parameters(file)
+  for head in scan.statements(file.text):gmatch "kernel%s[^;{}]*" do
+    if head:find "%(%s*%)" or head:find "%(%s*void%s*%)" then
+      return true
+    end
+  end
+  return false
+end
+
+---@param program clbuild.Program
+---@param devices clbuild.Device[]
+---@param unit clbuild.Unit
+---@param rendering clbuild.Rendering
+---@param compile_only boolean
+---@return clbuild.Outcome
+function compiler.compile(program, devices, unit, rendering, compile_only)
+  local _ <close> = timeline.span(program, (compile_only and "compile " or "build ") .. unit.name)
+  local code = (unit.il and core.program_from_il or core.program_from_source)(
+    program,
+    rendering.text
+  )
+  if code ~= 0 then
+    local call = unit.il and "clCreateProgramWithIL" or "clCreateProgramWithSource"
+    error(errors.from_code(code, call, ("the driver refused %s"):format(unit.name)))
+  end
+  local stage <close> = new_stage()
+  stage:fill(rendering)
+  local omits_info = quirks.of(devices).argument_info_needs_parameters
+    and list.find(unit.files, has_kernel_without_parameters)
+  local options =
+    list.extend(list.extend(omits_info and {} or { ARGUMENT_INFO }, stage.options), unit.options)
+  code = core.program_build(program, devices, table.concat(options, " "), compile_only)
+  return outcome_of(program, devices, code, compile_only and "compile" or "build")
+end
+
+---@param program clbuild.Program
+---@param devices clbuild.Device[]
+---@param recipe clbuild.Recipe
+---@param inputs clbuild.Program[] with handles
+---@return clbuild.Outcome
+function compiler.link(program, devices, recipe, inputs)
+  local _ <close> = timeline.span(program, "link " .. recipe.name)
+  local quirk, options = quirks.of(devices), list.copy(recipe.link_options)
+  options[#options + 1] = recipe.kind == "library" and "-create-library" or nil
+  options[#options + 1] = quirk.link_needs_argument_info and ARGUMENT_INFO or nil
+  local code = core.program_link(
+    program,
+    devices,
+    table.concat(options, " "),
+    inputs,
+    quirk.link_log_in_callback
+  )
+  return outcome_of(program, devices, code, "link")
+end
+
+---@param program clbuild.Program
+---@return string[]
+function compiler.kernel_names(program)
+  local names = {}
+  for name in core.program_kernel_names(program):gmatch "[^;]+" do
+    names[#names + 1] = name
+  end
+  return names
+end
+
+---What the driver says of a kernel's parameters: each has { name, type, space, access, const }.
+compiler.parameters = core.program_parameters
+
+---Runs one work item of a kernel over a buffer, and returns the buffer's bytes.
+compiler.run_once = core.program_probe
+
+---Gives the program a handle from binaries.
+---@param program clbuild.Program
+---@param devices clbuild.Device[]
+---@param recipe clbuild.Recipe
+---@param binaries string[] by device
+---@param kernel_count integer that an executable must have
+---@return boolean accepted
+function compiler.load(program, devices, recipe, binaries, kernel_count)
+  local _ <close> = timeline.span(program, "load " .. recipe.name)
+  local is_accepted = core.program_from_binaries(program, devices, binaries) == 0
+  if not is_accepted or recipe.kind ~= "executable" then
+    return is_accepted
+  end
+  -- NVIDIA takes a binary that it cannot use, and then has no kernels.
+  return core.program_build(program, devices, "", false) == 0
+    and #compiler.kernel_names(program) == kernel_count
+end
+
+---@param program clbuild.Program
+---@param devices clbuild.Device[]
+---@return string[]? binaries by device; nil if the driver has none for one
+function compiler.binaries(program, devices)
+  local by_device = core.program_binaries(program)
+  local binaries = list.map(devices, function(device)
+    return by_device[device]
+  end)
+  return #binaries == #devices and binaries or nil
+end
+
+---What a device's binaries are good for. Any change in it calls for a rebuild.
+---@param device clbuild.Device
+---@return string
+function compiler.identity(device)
+  local platform = device.platform
+  local parts =
+    { platform.name, platform.version, device.name, device.version, device.driver_version }
+  -- A CPU driver compiles for the processor it finds, which its device's name may not tell.
+  parts[#parts + 1] = ("%d-wide"):format(device.native_vector_width_float)
+  for _, name in ipairs(quirks.of({ device }).environment or {}) do
+    local value = system.getenv(name)
+    parts[#parts + 1] = value and name .. "=" .. value
+  end
+  return table.concat(parts, "; ")
+end
+
+return compiler

@@ -1,0 +1,103 @@
+-- Every way in which clbuild treats one driver differently from another, with the reason.
+
+local list = require "clbuild.support.list"
+
+---@class clbuild.Quirks
+---@field link_log_in_callback boolean?
+---@field link_needs_argument_info boolean?
+---@field slow_executable_binaries boolean?
+---@field user_events_deadlock boolean?
+---@field duplicates_are_fatal boolean?
+---@field accepts_undefined_functions boolean?
+---@field extern_variables_are_fatal boolean?
+---@field group_limit_is_understated boolean?
+---@field misquotes_after_line_directive boolean?
+---@field kernels_need_fresh_objects boolean?
+---@field argument_info_needs_parameters boolean?
+---@field unlinkable_symbols table<string, string>? what the source calls each
+---@field environment string[]? variables that change what the compiler produces
+---@field no_device_advice string?
+
+local DRIVERS = {
+  {
+    platform = "^Portable Computing Language",
+    -- A failed link returns no program; only the one passed to the callback has the log.
+    link_log_in_callback = true,
+    -- The linked program drops argument info unless asked again. Intel refuses the option.
+    link_needs_argument_info = true,
+    -- Asking for the binary compiles every kernel, which takes about six builds' time.
+    slow_executable_binaries = true,
+    environment = { "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_KERNELLIB_NAME" },
+    no_device_advice = "PoCL has none if it cannot write to POCL_CACHE_DIR, or if POCL_DEVICES names none",
+  },
+  {
+    platform = "^Portable Computing Language",
+    device = "^basic",
+    -- Completing a user event runs the waiting command under that event's own lock.
+    user_events_deadlock = true,
+  },
+  {
+    platform = "^Intel",
+    -- A kernel that comes from a library, or from an object's binary, has no argument info.
+    kernels_need_fresh_objects = true,
+  },
+  {
+    platform = "^NVIDIA",
+    -- clLinkProgram segfaults on an object that calls printf. One source built whole is fine.
+    unlinkable_symbols = { ["llvm.nvvm.internal.printf.cl"] = "printf" },
+    -- Every kernel reports groups of at most 256, and most run with the device's 1024.
+    group_limit_is_understated = true,
+    -- The argument info of a kernel with no parameters is PTX that does not assemble.
+    argument_info_needs_parameters = true,
+  },
+  {
+    platform = "^Oclgrind",
+    -- The linker exits the process.
+    duplicates_are_fatal = true,
+    -- Building and linking succeed, and then no kernel can be made.
+    accepts_undefined_functions = true,
+    -- Compiling aborts on a variable that the unit uses and does not define.
+    extern_variables_are_fatal = true,
+    -- Its reports of overruns take the number from `#line`, and the text from the raw source.
+    misquotes_after_line_directive = true,
+    environment = { "OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE" },
+  },
+  {
+    platform = "^rusticl",
+    -- The linker hangs.
+    duplicates_are_fatal = true,
+    no_device_advice = "rusticl has none unless RUSTICL_ENABLE names a driver, such as llvmpipe",
+  },
+  {
+    platform = "^Clover",
+    no_device_advice = "Clover has one only for certain AMD GPUs",
+  },
+}
+
+local quirks = {}
+
+---@param platform clbuild.Platform
+---@param devices clbuild.Device[]
+---@return clbuild.Quirks
+function quirks.of_platform(platform, devices)
+  local name, found = platform.name, {}
+  for _, driver in ipairs(DRIVERS) do
+    local applies = name:find(driver.platform)
+      and (
+        not driver.device
+        or list.find(devices, function(device)
+          return device.name:find(driver.device)
+        end)
+      )
+    found = list.merge(found, applies and driver or nil)
+  end
+  return found
+end
+
+---@param devices clbuild.Device[] of one platform
+---@return clbuild.Quirks
+function quirks.of(devices)
+  return quirks.of_platform(devices[1].platform, devices)
+end
+
+return quirks

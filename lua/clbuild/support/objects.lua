@@ -1,0 +1,12 @@
+-- Facts about any value that may be one of clbuild's objects.
+
+local core = require "clbuild.core"
+
+return {
+  ---The name of its class and whether it is alive, or nothing for any other value.
+  class_of = core.class_of,
+  ---The value as a message names it: 1.5, a table, a float buffer.
+  describe = core.describe,
+  ---Wraps a public function, so that its errors name the caller's line after a tail call too.
+  entry = core.entry,
+}

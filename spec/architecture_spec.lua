@@ -1,0 +1,144 @@
+-- Reads the requires and the includes, and holds them to the layers in docs/architecture.md.
+
+local list, t = require "clbuild.support.list", require "spec.support"
+
+-- Each may use itself and those before it.
+local C_LAYERS = { "base", "os", "runtime", "marshal", "bind", "entry" }
+local LUA_LAYERS =
+  { "core", "support", "binary", "source", "driver", "diagnose", "reflect", "build", "api", "init" }
+
+---@param pattern string for find
+---@param name_of fun(path: string): string the module that a file belongs to
+---@param uses_of fun(text: string): fun(): string?
+---@return table<string, string[]> graph
+local function read_graph(pattern, name_of, uses_of)
+  local graph = {}
+  for path in t.succeeds("find " .. pattern):gmatch "%S+" do
+    local name = name_of(path)
+    graph[name] = graph[name] or {}
+    for used in uses_of(t.read(path)) do
+      graph[name][#graph[name] + 1] = used ~= name and used or nil
+    end
+  end
+  return graph
+end
+
+---@return string? circle
+local function find_circle(graph)
+  local state = {}
+  local function visit(name, trail)
+    if state[name] then
+      return state[name] == "open" and trail or nil
+    end
+    state[name] = "open"
+    for _, used in ipairs(graph[name] or {}) do
+      local circle = visit(used, trail .. " > " .. used)
+      if circle then
+        return circle
+      end
+    end
+    state[name] = "done"
+  end
+  for _, name in ipairs(list.keys(graph)) do
+    local circle = visit(name, name)
+    if circle then
+      return circle
+    end
+  end
+end
+
+---@return string[] uses that `is_allowed` refuses
+local function forbidden(graph, is_allowed)
+  local found = {}
+  for name, uses in pairs(graph) do
+    for _, used in ipairs(uses) do
+      found[#found + 1] = not is_allowed(name, used) and name .. " uses " .. used or nil
+    end
+  end
+  return found
+end
+
+local function ranks(layers)
+  local rank = {}
+  for i, layer in ipairs(layers) do
+    rank[layer] = i
+  end
+  return rank
+end
+
+describe("the C sources", function()
+  local rank = ranks(C_LAYERS)
+  -- A header and its source are one module.
+  local graph = read_graph("src -name '*.[ch]'", function(path)
+    return path:match "^src/(.*)%.[ch]$"
+  end, function(text)
+    return text:gmatch '#include "(%w+/[%w_]+)%.h"'
+  end)
+
+  it("include each other in no circle", function()
+    assert.is_truthy(list.set(graph["bind/kernel"])["runtime/launch"])
+    assert.is_nil(find_circle(graph))
+  end)
+
+  it("include only their own layer and those below", function()
+    assert.same(
+      {},
+      forbidden(graph, function(name, used)
+        return rank[name:match "%w+"] >= rank[used:match "%w+"]
+      end)
+    )
+  end)
+
+  it("see Lua only from marshal up", function()
+    assert.equal(
+      "",
+      t.succeeds "! grep -rlE 'lua_State|<(lua|lauxlib).h>' src/base src/os src/runtime"
+    )
+  end)
+
+  it("call up into Lua only through the hooks", function()
+    -- The others call a class's own getters, `require`, and the function behind an entry.
+    assert.equal(
+      "src/bind/arguments.c src/entry/core.c src/entry/embed.c src/marshal/errors.c src/marshal/info.c src/marshal/object.c\n",
+      t.succeeds "grep -rlE 'lua_p?callk?\\(' src | LC_ALL=C sort | xargs"
+    )
+  end)
+end)
+
+describe("the Lua modules", function()
+  local rank = ranks(LUA_LAYERS)
+  local graph = read_graph("lua -name '*.lua' ! -name '*.meta.lua'", function(path)
+    return (path:gsub("^lua/", ""):gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", "."))
+  end, function(text)
+    return text:gsub("%[%[.-%]%]", ""):gmatch 'require[ (]"(clbuild[%w_.]*)"'
+  end)
+
+  local function layer_of(name)
+    return name:match "^clbuild%.(%w+)" or "init"
+  end
+
+  it("require each other in no circle", function()
+    assert.is_truthy(list.set(graph["clbuild.build.run"])["clbuild.build.link"])
+    assert.is_nil(find_circle(graph))
+  end)
+
+  it("require only their own layer and those below, and on top only the public API", function()
+    assert.same(
+      {},
+      forbidden(graph, function(name, used)
+        local own, other = layer_of(name), layer_of(used)
+        if rank[own] then
+          return rank[own] >= (rank[other] or math.huge)
+        end
+        local is_public = used == "clbuild" or not rank[other] and used == "clbuild." .. other
+        return is_public or other == own or other == "support"
+      end)
+    )
+  end)
+
+  it("are all in folders that the architecture page names", function()
+    for name in pairs(graph) do
+      t.has(t.read "docs/architecture.md", "`" .. layer_of(name))
+    end
+  end)
+end)

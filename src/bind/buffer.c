@@ -1,0 +1,209 @@
+#include "bind/buffer.h"
+
+#include "bind/host.h"
+#include "bind/struct.h"
+#include "marshal/convert.h"
+#include "runtime/allocate.h"
+#include "runtime/memory.h"
+#include "runtime/transfer.h"
+
+typedef struct Request {
+    Contents contents;
+    bool zero, shared;
+} Request;
+
+static Status allocate(lua_State *L, Array *buffer, const void *untyped) {
+    const Request *request = untyped;
+    BufferRequest wanted = {contents_data(L, &request->contents), request->zero, request->shared};
+    return allocate_buffer(buffer->member.context, &buffer->view, wanted);
+}
+
+int buffer_new(lua_State *L) {
+    lua_settop(L, 4);
+    options_check(L, 4, (const char *const[]){"access", "zero", "svm", NULL});
+    cl_mem_flags access = option_choice(L, 4, "access", access_choices, CL_MEM_READ_WRITE);
+    Request request = {.zero = option_flag(L, 4, "zero", true)};
+    request.shared = option_flag(L, 4, "svm", false);
+    request.contents = contents_check(L, 3, type_check(L, 2), true);
+
+    Array *buffer = array_push(L, 1, &buffer_class, sizeof *buffer, 2);
+    buffer->view.count = request.contents.count;
+    array_adopt_new(L, buffer, member_context(L, 1), access);
+    array_allocate(L, buffer, allocate, &request);
+    return 1;
+}
+
+void buffer_push_borrowed(lua_State *L, int context, int type, cl_mem handle) {
+    Array *buffer = array_push(L, context, &buffer_class, sizeof *buffer, type);
+    array_adopt_new(L, buffer, member_context(L, context), CL_MEM_READ_WRITE);
+    check(L, allocate_borrowed(buffer->member.context, &buffer->view, handle));
+}
+
+static const View *live_view(lua_State *L) {
+    const Array *buffer = object_live(L, 1, &buffer_class, NULL);
+    return &buffer->view;
+}
+
+static void read_span(lua_State *L, Span span, void *out) {
+    check(L, transfer_read(member_context(L, 1), live_view(L), span, out));
+}
+
+static void write_span(lua_State *L, Span span, const void *from) {
+    check(L, transfer_write(member_context(L, 1), live_view(L), span, from));
+}
+
+static int buffer_read(lua_State *L) {
+    return array_push_elements(L, read_span, check_span(L, 2, live_view(L)->count), false);
+}
+
+static int buffer_read_bytes(lua_State *L) {
+    return array_push_elements(L, read_span, check_span(L, 2, live_view(L)->count), true);
+}
+
+static int get_element(lua_State *L) {
+    return array_push_element(L, read_span);
+}
+
+static int set_element(lua_State *L) {
+    const View *view = live_view(L);
+    Span span = {check_position(L, 2, view->count), 1};
+    write_span(L, span, push_encoded(L, 3, view->type, false));
+    return 0;
+}
+
+static int buffer_read_into(lua_State *L) {
+    const View *view = live_view(L);
+    const Array *host = object_live(L, 2, &host_class, "host");
+    check_same_type(L, view->type, 2, "host");
+    read_span(L, check_placement(L, 3, host->view.count, view->count), host_data(L, 2, true));
+    lua_settop(L, 2);
+    return 1;
+}
+
+static int buffer_write(lua_State *L) {
+    const View *view = live_view(L);
+    lua_settop(L, 3);
+    Contents contents = contents_check(L, 2, view->type, false);
+    write_span(L, check_placement(L, 3, contents.count, view->count), contents_data(L, &contents));
+    lua_pushvalue(L, 1);
+    return 1;
+}
+
+static int buffer_fill(lua_State *L) {
+    const View *view = live_view(L);
+    lua_settop(L, 4);
+    Span span = check_span(L, 3, view->count);
+    const void *element = push_encoded(L, 2, view->type, true);
+    check(L, transfer_fill(member_context(L, 1), view, span, element));
+    lua_pushvalue(L, 1);
+    return 1;
+}
+
+static int buffer_copy_from(lua_State *L) {
+    const View *to = live_view(L);
+    const Array *from = object_check(L, 2, &buffer_class, "source");
+    Context *context = member_context(L, 1);
+    member_use(L, &from->member, context, "source");
+    check_same_type(L, to->type, 2, "source");
+    Span target = check_placement(L, 3, from->view.count, to->count);
+    check(L, transfer_copy(context, to, target.first, &from->view));
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int buffer_map(lua_State *L) {
+    const View *view = live_view(L);
+    cl_mem_flags access =
+        lua_isnoneornil(L, 2) ? CL_MEM_READ_WRITE : check_choice(L, 2, access_choices, "mode");
+    lua_settop(L, 1);
+    lua_getiuservalue(L, 1, ARRAY_TYPE);
+    Array *host = array_push(L, 1, &host_class, sizeof *host, 2);
+    host->view.count = view->count;
+    array_adopt_new(L, host, member_context(L, 1), access);
+    check(L, transfer_map(host->member.context, view, host->view.memory));
+    return 1;
+}
+
+static int push_view(lua_State *L, int type, size_t skipped_bytes, size_t count) {
+    Array *part = array_push(L, 1, &buffer_class, sizeof *part, type);
+    part->view.count = count;
+    view_share(&part->view, live_view(L), skipped_bytes);
+    member_adopt(&part->member, member_context(L, 1));
+    return 1;
+}
+
+static int buffer_slice(lua_State *L) {
+    const View *view = live_view(L);
+    lua_settop(L, 3);
+    Span span = check_span(L, 2, view->count);
+    lua_getiuservalue(L, 1, ARRAY_TYPE);
+    return push_view(L, 4, span.first * view->type->size, span.count);
+}
+
+static int buffer_as(lua_State *L) {
+    size_t bytes = view_bytes(live_view(L));
+    const Type *type = type_check(L, 2);
+    if (bytes % type->size != 0)
+        fail(L, "argument",
+             "the buffer's %zu bytes are not a whole number of %s elements, which "
+             "have %zu bytes each",
+             bytes, type->name, type->size);
+    return push_view(L, 2, 0, bytes / type->size);
+}
+
+static int buffer_overlaps(lua_State *L) {
+    const View *a = live_view(L);
+    const Array *b = object_live(L, 2, &buffer_class, "buffer");
+    lua_pushboolean(L, views_overlap(a, (Span){0, a->count}, &b->view, (Span){0, b->view.count}));
+    return 1;
+}
+
+static int get_access(lua_State *L) {
+    lua_pushstring(L, choice_name(access_choices, live_view(L)->memory->access));
+    return 1;
+}
+
+static int get_aligned(lua_State *L) {
+    lua_pushboolean(L, live_view(L)->offset % slice_alignment(member_context(L, 1)) == 0);
+    return 1;
+}
+
+static int get_address(lua_State *L) {
+    const View *view = live_view(L);
+    const char *shared = view->memory->shared;
+    if (shared)
+        lua_pushinteger(L, (lua_Integer)(uintptr_t)(shared + view->offset));
+    return shared != NULL;
+}
+
+static Phrase buffer_describe(const Object *object) {
+    const char *type = ((const Array *)object)->view.type->name;
+    return phrase("%s %s buffer", article(type), type);
+}
+
+const Class buffer_class = {
+    .name = "buffer",
+    .methods = (const luaL_Reg[]){{"read", buffer_read},
+                                  {"read_bytes", buffer_read_bytes},
+                                  {"read_into", buffer_read_into},
+                                  {"write", buffer_write},
+                                  {"fill", buffer_fill},
+                                  {"copy_from", buffer_copy_from},
+                                  {"map", buffer_map},
+                                  {"slice", buffer_slice},
+                                  {"as", buffer_as},
+                                  {"overlaps", buffer_overlaps},
+                                  {0}},
+    .fields = (const luaL_Reg[]){{"context", object_get_owner},
+                                 {"type", array_get_type},
+                                 {"bytes", array_get_bytes},
+                                 {"access", get_access},
+                                 {"aligned", get_aligned},
+                                 {"address", get_address},
+                                 {0}},
+    .metamethods = (const luaL_Reg[]){{"__len", array_length}, {0}},
+    .get_element = get_element,
+    .set_element = set_element,
+    .describe = buffer_describe,
+    .release = array_release,
+};

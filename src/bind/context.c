@@ -1,0 +1,171 @@
+#include "bind/context.h"
+
+#include "bind/buffer.h"
+#include "bind/device.h"
+#include "bind/event.h"
+#include "bind/host.h"
+#include "bind/image.h"
+#include "bind/queue.h"
+#include "bind/sampler.h"
+#include "marshal/scratch.h"
+#include "marshal/state.h"
+#include "runtime/context.h"
+#include "runtime/spares.h"
+#include "runtime/trace.h"
+#include "runtime/wait.h"
+
+/* User values. As in every member, the first is the context's object, here the object itself. */
+enum { CONTEXT_SELF = 1, CONTEXT_QUEUE };
+
+/* Pushes a live object with no handle yet; if the caller fails, the collector undoes it. */
+static Context *push_context(lua_State *L, cl_uint device_count) {
+    Member *self = object_new(L, &context_class, sizeof *self, CONTEXT_QUEUE);
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, -2, CONTEXT_SELF);
+    Context *context = context_new(device_count, &state_get(L)->device_bytes);
+    if (!context)
+        raise_failure(L, out_of_memory());
+    member_adopt(self, context);
+    return context;
+}
+
+/* new_context(devices): they are distinct and of one platform. */
+static int new_context(lua_State *L) {
+    check(L, process_enter_driver());
+    Devices devices = device_check_list(L, 1);
+    check(L, context_open(push_context(L, devices.count), devices.ids));
+    return 1;
+}
+
+void context_push_borrowed(lua_State *L, cl_context handle, cl_command_queue queue) {
+    size_t size;
+    check_call(L, clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size), "clGetContextInfo");
+    cl_device_id *ids = lua_newuserdatauv(L, size, 0);
+    check_call(L, clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, ids, NULL),
+               "clGetContextInfo");
+    Context *context = push_context(L, (cl_uint)(size / sizeof(cl_device_id)));
+    check(L, context_borrow(context, ids, handle, queue));
+    lua_remove(L, -2);
+}
+
+static Context *live_context(lua_State *L) {
+    const Member *self = object_live(L, 1, &context_class, NULL);
+    return self->context;
+}
+
+static int new_buffer(lua_State *L) {
+    live_context(L);
+    return buffer_new(L);
+}
+
+static int new_host(lua_State *L) {
+    live_context(L);
+    return host_new(L);
+}
+
+static int new_image(lua_State *L) {
+    live_context(L);
+    return image_new(L);
+}
+
+static int new_sampler(lua_State *L) {
+    live_context(L);
+    return sampler_new(L);
+}
+
+static int new_queue(lua_State *L) {
+    live_context(L);
+    return queue_new(L);
+}
+
+static int new_user_event(lua_State *L) {
+    live_context(L);
+    return event_new(L);
+}
+
+static int finish(lua_State *L) {
+    check(L, wait_for_context(live_context(L)));
+    return 0;
+}
+
+static int trim(lua_State *L) {
+    spares_free(live_context(L));
+    return 0;
+}
+
+static int start_trace(lua_State *L) {
+    check(L, context_start_trace(live_context(L)));
+    return 0;
+}
+
+static void close_trace(void *trace) {
+    trace_free(*(Trace **)trace);
+}
+
+/* stop_trace(): a list of { name, category, queue, start, duration }, on the host's clock. */
+static int stop_trace(lua_State *L) {
+    Trace **kept = closer_push(L, sizeof(Trace *), close_trace);
+    const Trace *trace = *kept = context_stop_trace(live_context(L));
+    lua_newtable(L);
+    for (size_t i = 0; trace && i < trace->count; i++) {
+        const Interval *interval = &trace->intervals[i];
+        lua_createtable(L, 0, 5);
+        set_text(L, "name", interval->label.text);
+        set_text(L, "category", interval->is_kernel ? "kernel" : "transfer");
+        set_integer(L, "queue", interval->queue_number);
+        set_number(L, "start", interval->start);
+        set_number(L, "duration", interval->duration);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int get_devices(lua_State *L) {
+    cl_uint count = live_context(L)->device_count;
+    cl_device_id *ids = scratch_push(L, count * sizeof(cl_device_id));
+    const Context *context = live_context(L);
+    for (cl_uint i = 0; i < count; i++)
+        ids[i] = context->devices[i].id;
+    device_push_list(L, ids, count);
+    return 1;
+}
+
+static int get_device(lua_State *L) {
+    info_push_object(L, &device_class, live_context(L)->default_queue->device->id);
+    return 1;
+}
+
+/* The object comes and goes; the queue itself lasts as long as the context. */
+static int get_queue(lua_State *L) {
+    lua_getiuservalue(L, 1, CONTEXT_QUEUE);
+    const Object *queue = object_any(L, -1);
+    if (!queue || !queue->alive) {
+        queue_push_default(L, 1);
+        lua_pushvalue(L, -1);
+        lua_setiuservalue(L, 1, CONTEXT_QUEUE);
+    }
+    return 1;
+}
+
+const Class context_class = {
+    .name = "context",
+    .methods = (const luaL_Reg[]){{"buffer", new_buffer},
+                                  {"host", new_host},
+                                  {"image", new_image},
+                                  {"sampler", new_sampler},
+                                  {"new_queue", new_queue},
+                                  {"user_event", new_user_event},
+                                  {"finish", finish},
+                                  {"trim", trim},
+                                  {"start_trace", start_trace},
+                                  {"stop_trace", stop_trace},
+                                  {0}},
+    .fields = (const luaL_Reg[]){{"device", get_device},
+                                 {"devices", get_devices},
+                                 {"queue", get_queue},
+                                 {"image_formats", image_list_formats},
+                                 {0}},
+    .release = member_release,
+};
+
+const luaL_Reg context_functions[] = {{"new_context", new_context}, {0}};

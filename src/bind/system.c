@@ -1,0 +1,204 @@
+#include "bind/system.h"
+
+#include "base/digest.h"
+#include "marshal/options.h"
+#include "marshal/scratch.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/unicode.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char *check_path(lua_State *L, int index) {
+    return check_text(L, index, "path");
+}
+
+static int push_outcome(lua_State *L, int error) {
+    if (!error) {
+        lua_pushboolean(L, true);
+        return 1;
+    }
+    lua_pushnil(L);
+    lua_pushstring(L, strerror(error));
+    return 2;
+}
+
+static int push_result(lua_State *L, int result) {
+    return push_outcome(L, result == 0 ? 0 : errno);
+}
+
+typedef struct Opened {
+    FILE *file;
+    DIR *folder;
+} Opened;
+
+static void opened_close(void *data) {
+    const Opened *opened = data;
+    if (opened->file)
+        fclose(opened->file);
+    if (opened->folder)
+        closedir(opened->folder);
+}
+
+/* read(path, most): up to `most` bytes. Pipes work too, so it trusts no size given in advance. */
+static int read_file(lua_State *L) {
+    enum { CHUNK = 64 * 1024 };
+    const char *path = check_path(L, 1);
+    size_t most = check_size(L, 2, 0, "size");
+    Opened *opened = closer_push(L, sizeof *opened, opened_close);
+    opened->file = fopen(path, "rbe");
+    if (!opened->file)
+        return push_outcome(L, errno);
+
+    luaL_Buffer content;
+    luaL_buffinit(L, &content);
+    while (luaL_bufflen(&content) < most && !feof(opened->file)) {
+        size_t left = most - luaL_bufflen(&content), wanted = left < CHUNK ? left : CHUNK;
+        size_t got = fread(luaL_prepbuffsize(&content, wanted), 1, wanted, opened->file);
+        if (ferror(opened->file))
+            return push_outcome(L, errno);
+        luaL_addsize(&content, got);
+    }
+    luaL_pushresult(&content);
+    return 1;
+}
+
+/* create(path, bytes, private): fails if the file exists, and leaves none behind if it fails. */
+static int create_file(lua_State *L) {
+    const char *path = check_path(L, 1);
+    size_t size;
+    const char *bytes = luaL_checklstring(L, 2, &size);
+    return push_outcome(L, file_create(path, bytes, size, lua_toboolean(L, 3)));
+}
+
+static int stat_path(lua_State *L) {
+    struct stat status;
+    const char *path = check_path(L, 1);
+    if (stat(path, &status) != 0)
+        return push_outcome(L, errno);
+    lua_createtable(L, 0, 5);
+    lua_pushstring(L, S_ISDIR(status.st_mode)   ? "folder"
+                      : S_ISREG(status.st_mode) ? "file"
+                                                : "other");
+    lua_setfield(L, -2, "kind");
+    set_integer(L, "size", status.st_size);
+    set_number(L, "modified",
+               (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec);
+    set_flag(L, "is_private",
+             status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)));
+    set_flag(L, "writable", access(path, W_OK) == 0);
+    return 1;
+}
+
+static int list_folder(lua_State *L) {
+    const char *path = check_path(L, 1);
+    Opened *opened = closer_push(L, sizeof *opened, opened_close);
+    opened->folder = opendir(path);
+    if (!opened->folder)
+        return push_outcome(L, errno);
+    lua_newtable(L);
+    lua_Integer count = 0;
+    for (const struct dirent *entry; (entry = readdir(opened->folder));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            lua_pushstring(L, entry->d_name);
+            lua_rawseti(L, -2, ++count);
+        }
+    }
+    return 1;
+}
+
+static int make_private_folder(lua_State *L) {
+    return push_result(L, mkdir(check_path(L, 1), 0700));
+}
+
+static int remove_path(lua_State *L) {
+    return push_result(L, remove(check_path(L, 1)));
+}
+
+static int rename_path(lua_State *L) {
+    return push_result(L, rename(check_path(L, 1), check_path(L, 2)));
+}
+
+static int touch_path(lua_State *L) {
+    return push_result(L, utimensat(AT_FDCWD, check_path(L, 1), NULL, 0));
+}
+
+static int real_path(lua_State *L) {
+    char resolved[PATH_MAX];
+    if (!realpath(check_path(L, 1), resolved))
+        return push_outcome(L, errno);
+    lua_pushstring(L, resolved);
+    return 1;
+}
+
+/* An empty variable counts as unset. */
+static int get_environment(lua_State *L) {
+    const char *value = getenv(check_text(L, 1, "name"));
+    lua_pushstring(L, value && *value ? value : NULL);
+    return 1;
+}
+
+static int process_id(lua_State *L) {
+    lua_pushinteger(L, getpid());
+    return 1;
+}
+
+static int is_terminal(lua_State *L) {
+    lua_pushboolean(L, isatty((int)luaL_checkinteger(L, 1)));
+    return 1;
+}
+
+static int read_clock(lua_State *L) {
+    lua_pushnumber(L, monotonic_seconds());
+    return 1;
+}
+
+static int sleep_for(lua_State *L) {
+    return push_outcome(L, sleep_seconds(luaL_checknumber(L, 1)));
+}
+
+/* to_utf8(bytes, encoding, bytes in a code unit) */
+static int to_utf8(lua_State *L) {
+    size_t size, converted = 0;
+    const char *bytes = luaL_checklstring(L, 1, &size), *encoding = check_text(L, 2, "encoding");
+    size_t unit = check_size(L, 3, 2, "unit");
+    char *out = scratch_push(L, 2 * size);
+    int error = unicode_to_utf8(encoding, unit, bytes, size, out, &converted);
+    if (error)
+        return push_outcome(L, error);
+    lua_pushlstring(L, out, converted);
+    return 1;
+}
+
+static int digest_of(lua_State *L) {
+    size_t size;
+    const char *bytes = luaL_checklstring(L, 1, &size);
+    lua_pushstring(L, digest((const unsigned char *)bytes, size).text);
+    return 1;
+}
+
+const luaL_Reg system_functions[] = {
+    {"read", read_file},
+    {"create", create_file},
+    {"stat", stat_path},
+    {"list", list_folder},
+    {"mkdir", make_private_folder},
+    {"remove", remove_path},
+    {"rename", rename_path},
+    {"touch", touch_path},
+    {"realpath", real_path},
+    {"getenv", get_environment},
+    {"pid", process_id},
+    {"is_terminal", is_terminal},
+    {"clock", read_clock},
+    {"sleep", sleep_for},
+    {"to_utf8", to_utf8},
+    {"digest", digest_of},
+    {0},
+};

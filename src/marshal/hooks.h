@@ -1,0 +1,25 @@
+/* Every call that C makes up into clbuild's Lua. lua/clbuild/api/hooks.lua supplies them. A hook
+ * can run any Lua code, so it can release any object. */
+#ifndef CLBUILD_HOOKS_H
+#define CLBUILD_HOOKS_H
+
+#include "marshal/prelude.h"
+
+typedef enum Hook {
+    /* make_error(kind?, text, { code, call }): the error object for a failure. */
+    HOOK_MAKE_ERROR,
+    /* unknown_name(what, name, known): the error for a name that is no key of the table `known`. */
+    HOOK_UNKNOWN_NAME,
+    /* resolve_type(description, position, argument): the type that a kernel's typedef or struct
+     * parameter has, or nil if its program cannot tell. It may compile, and it raises if the
+     * argument is a struct that is laid out differently. */
+    HOOK_RESOLVE_TYPE,
+} Hook;
+
+/* Pushes the hook's function, and makes room for its arguments. */
+void hook_push(lua_State *L, Hook hook);
+
+/* set_hooks(table): takes the functions, under the names above. */
+int hooks_set(lua_State *L);
+
+#endif

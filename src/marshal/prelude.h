@@ -1,0 +1,35 @@
+/* Lua's headers. Only marshal, bind and entry may see them. */
+#ifndef CLBUILD_MARSHAL_PRELUDE_H
+#define CLBUILD_MARSHAL_PRELUDE_H
+
+#include "base/prelude.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#if LUA_VERSION_NUM < 504
+#error "clbuild needs Lua 5.4 or later. With LuaRocks, pass --lua-version 5.4."
+#endif
+
+/* Each sets a field of the table on top of the stack. A NULL text leaves it nil. */
+static inline void set_text(lua_State *L, const char *key, const char *text) {
+    lua_pushstring(L, text);
+    lua_setfield(L, -2, key);
+}
+
+static inline void set_integer(lua_State *L, const char *key, lua_Integer integer) {
+    lua_pushinteger(L, integer);
+    lua_setfield(L, -2, key);
+}
+
+static inline void set_number(lua_State *L, const char *key, double number) {
+    lua_pushnumber(L, number);
+    lua_setfield(L, -2, key);
+}
+
+static inline void set_flag(lua_State *L, const char *key, bool flag) {
+    lua_pushboolean(L, flag);
+    lua_setfield(L, -2, key);
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* Temporary resources that a raised error cannot leak. Each push leaves one value on the stack,
+ * which must stay where it is until the C function ends. */
+#ifndef CLBUILD_SCRATCH_H
+#define CLBUILD_SCRATCH_H
+
+#include "marshal/prelude.h"
+
+/* Zeroed room for handles; `close` gets it when the C function returns or raises. */
+void *closer_push(lua_State *L, size_t size, void (*close)(void *));
+
+/* Memory. A large block is freed when the C function ends, and never waits for the collector. */
+void *scratch_push(lua_State *L, size_t bytes);
+
+#endif

@@ -1,0 +1,13 @@
+/* Writing files. Each function returns 0 or an errno. */
+#ifndef CLBUILD_FILES_H
+#define CLBUILD_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+int file_write_all(int descriptor, const char *bytes, size_t size);
+
+/* Fails if the file exists, and leaves none behind if it fails. */
+int file_create(const char *path, const char *bytes, size_t size, bool is_private);
+
+#endif

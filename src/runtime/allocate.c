@@ -1,0 +1,175 @@
+#include "runtime/allocate.h"
+
+#include "runtime/command.h"
+#include "runtime/memory.h"
+#include "runtime/queue.h"
+#include "runtime/spares.h"
+#include "runtime/transfer.h"
+#include "runtime/wait.h"
+#include "runtime/watch.h"
+
+Status allocate_check_size(const Context *context, const View *view) {
+    TRY(type_check_count(view->type, view->count));
+    for (const Device *device = context->devices; device < context->devices + context->device_count;
+         device++)
+        if (view_bytes(view) > device->allocation_bytes)
+            return failure_code(
+                CL_INVALID_BUFFER_SIZE, "clCreateBuffer",
+                "%zu elements of %s need %zu bytes, but %s allocates at most %llu at once "
+                "(max_mem_alloc_size)",
+                view->count, view->type->name, view_bytes(view), device->name.text,
+                (unsigned long long)device->allocation_bytes);
+    return NULL;
+}
+
+static void make_way(Context *context, const View *view) {
+    spares_make_way(context, view_bytes(view));
+    if (context->bytes_freed < MOST_BYTES_AWAITING_RELEASE)
+        return;
+    if (!context->default_queue->gates)
+        clFinish(context->default_queue->handle);
+    watch_retire(context);
+    context->bytes_freed = 0;
+}
+
+/* Counts the storage that an allocation gave, or takes back what a failed one left. */
+static Status conclude(Context *context, const View *view, Status status) {
+    if (status) {
+        memory_release_storage(context, view->memory);
+        return status;
+    }
+    view->memory->bytes = view_bytes(view);
+    *context->bytes_in_use += view->memory->bytes;
+    return NULL;
+}
+
+static Status create_shared(Context *context, Memory *memory, size_t bytes) {
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_svm_capabilities abilities = 0;
+        clGetDeviceInfo(context->devices[i].id, CL_DEVICE_SVM_CAPABILITIES, sizeof abilities,
+                        &abilities, NULL);
+        if (!abilities)
+            return failure("device", "svm = true needs shared virtual memory, which %s lacks",
+                           context->device_count > 1 ? "one of the devices"
+                                                     : context->devices->name.text);
+    }
+    memory->shared = clSVMAlloc(context->handle, CL_MEM_READ_WRITE, bytes, 0);
+    if (!memory->shared)
+        return status_of(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc");
+    memory->next_shared = context->shared_memory;
+    context->shared_memory = memory;
+    context->shared_memory_version++;
+    return NULL;
+}
+
+/* Always touches the new memory: drivers put off allocating until then, and with it failing. */
+static cl_int enqueue_contents(cl_command_queue queue, const View *view, BufferRequest request,
+                               cl_event *event) {
+    cl_mem handle = view->memory->handle;
+    if (request.data)
+        return clEnqueueWriteBuffer(queue, handle, CL_TRUE, 0, view_bytes(view), request.data, 0,
+                                    NULL, event);
+    return enqueue_pattern(queue, handle, "", 1, (Span){0, request.zero ? view_bytes(view) : 1},
+                           event);
+}
+
+static Status initialize(Context *context, const View *view, BufferRequest request) {
+    const char *call = request.data ? "clEnqueueWriteBuffer" : "clEnqueueFillBuffer";
+    /* An upload need not wait for the default queue, and nothing may be stuck behind a gate. */
+    if (context->default_queue->gates || (request.data && !context->trace)) {
+        TRY(side_queue_open(context));
+        TRY(status_of(enqueue_contents(context->side_queue, view, request, NULL), call));
+        /* Even a blocking write may return before it is done, once it has copied the data. */
+        return status_of(clFinish(context->side_queue), "clFinish");
+    }
+    Command command = command_on_default_queue(context, request.data ? "write" : "fill");
+    TRY(command_open(&command));
+    cl_int code = enqueue_contents(command.queue->handle, view, request, command_event(&command));
+    context->has_implicit_work = true;
+    return command_close(&command, code, call);
+}
+
+static Status create_buffer(Context *context, View *view, BufferRequest request) {
+    Memory *memory = view->memory;
+    memory->handle = memory->is_reusable ? spares_take(context, view_bytes(view)) : NULL;
+    if (memory->handle) {
+        context->has_implicit_work = true; /* that of its last owner */
+        return NULL;
+    }
+    make_way(context, view);
+    if (request.shared && !memory->shared)
+        TRY(create_shared(context, memory, view_bytes(view)));
+    cl_int code;
+    cl_mem_flags flags = memory->access | (memory->shared ? CL_MEM_USE_HOST_PTR : 0);
+    memory->handle =
+        clCreateBuffer(context->handle, flags, view_bytes(view), memory->shared, &code);
+    TRY(status_of(code, "clCreateBuffer"));
+    return initialize(context, view, request);
+}
+
+Status allocate_buffer(Context *context, View *view, BufferRequest request) {
+    view->memory->is_reusable = !request.data && !request.zero && !request.shared &&
+                                view->memory->access == CL_MEM_READ_WRITE &&
+                                !context->default_queue->gates;
+    return conclude(context, view, create_buffer(context, view, request));
+}
+
+/* OpenCL has no call for pinned memory; a mapped ALLOC_HOST_PTR buffer is how drivers give it. */
+static Status create_pinned(Context *context, Memory *memory, size_t bytes) {
+    TRY(side_queue_open(context));
+    cl_int code;
+    memory->handle = clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    TRY(status_of(code, "clCreateBuffer"));
+    memory->mapped = clEnqueueMapBuffer(context->side_queue, memory->handle, CL_TRUE,
+                                        CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
+    return status_of(code, "clEnqueueMapBuffer");
+}
+
+Status allocate_pinned(Context *context, View *view, const void *data) {
+    make_way(context, view);
+    TRY(conclude(context, view, create_pinned(context, view->memory, view_bytes(view))));
+    if (data)
+        memcpy(view->memory->mapped, data, view_bytes(view));
+    else
+        memset(view->memory->mapped, 0, view_bytes(view));
+    return NULL;
+}
+
+Status allocate_image(Context *context, View *view, const cl_image_format *format,
+                      const cl_image_desc *shape, const void *data) {
+    make_way(context, view);
+    cl_int code;
+    view->memory->handle =
+        clCreateImage(context->handle, view->memory->access | CL_MEM_COPY_HOST_PTR, format, shape,
+                      (void *)data, &code);
+    return conclude(context, view, status_of(code, "clCreateImage"));
+}
+
+static Status query(cl_mem handle, cl_uint what, size_t size, void *value) {
+    return status_of(clGetMemObjectInfo(handle, what, size, value, NULL), "clGetMemObjectInfo");
+}
+
+Status allocate_borrowed(const Context *context, View *view, cl_mem handle) {
+    cl_context owner;
+    cl_mem_object_type kind;
+    cl_mem_flags flags;
+    size_t bytes;
+    TRY(query(handle, CL_MEM_CONTEXT, sizeof(cl_context), &owner));
+    TRY(query(handle, CL_MEM_TYPE, sizeof kind, &kind));
+    TRY(query(handle, CL_MEM_FLAGS, sizeof flags, &flags));
+    TRY(query(handle, CL_MEM_SIZE, sizeof bytes, &bytes));
+    if (owner != context->handle || kind != CL_MEM_OBJECT_BUFFER)
+        return failure_code(CL_INVALID_MEM_OBJECT, NULL,
+                            "the cl_mem is not a buffer of this context");
+    TRY(status_of(clRetainMemObject(handle), "clRetainMemObject"));
+    flags &= CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+    view->count = bytes / view->type->size;
+    view->memory->access = flags ? flags : CL_MEM_READ_WRITE;
+    view->memory->handle = handle;
+    return NULL;
+}
+
+void allocate_reclaim(Context *context) {
+    spares_free(context);
+    wait_quietly(context);
+}

@@ -1,0 +1,35 @@
+/* Giving a view's new memory its storage and first contents. After a failure the memory has no
+ * storage, so the caller can free some and try again. */
+#ifndef CLBUILD_ALLOCATE_H
+#define CLBUILD_ALLOCATE_H
+
+#include "runtime/model.h"
+
+/* The driver frees a released buffer only once the commands that use it have run. When this many
+ * bytes have been released, the next allocation waits for them. */
+#define MOST_BYTES_AWAITING_RELEASE ((size_t)128 << 20)
+
+/* Fails if the view is larger than one of the context's devices allocates at once. */
+Status allocate_check_size(const Context *context, const View *view);
+
+typedef struct BufferRequest {
+    const void *data; /* NULL for none */
+    bool zero;        /* with no data: fill it with zeros */
+    bool shared;      /* as shared virtual memory */
+} BufferRequest;
+
+Status allocate_buffer(Context *context, View *view, BufferRequest request);
+
+/* Host memory that the device reaches at full speed. With no data it is zeros. */
+Status allocate_pinned(Context *context, View *view, const void *data);
+
+Status allocate_image(Context *context, View *view, const cl_image_format *format,
+                      const cl_image_desc *shape, const void *data);
+
+/* Makes the view, whose type is set, all of a host program's buffer, and retains that. */
+Status allocate_borrowed(const Context *context, View *view, cl_mem handle);
+
+/* Frees what the context keeps for reuse, and lets the driver free what has been released. */
+void allocate_reclaim(Context *context);
+
+#endif

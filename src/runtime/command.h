@@ -1,0 +1,49 @@
+/* Every enqueue is command_open, the driver's call, then command_close. Between them they see to
+ * wait lists, gates, events, failure reports and traces. */
+#ifndef CLBUILD_COMMAND_H
+#define CLBUILD_COMMAND_H
+
+#include "runtime/model.h"
+
+typedef struct Command {
+    /* Given by the caller. */
+    Context *context;
+    Queue *queue;
+    const char *label;
+    Memory *held; /* host memory to keep until the command ends */
+    bool is_kernel;
+    bool needs_task; /* someone wants its event, or to hear of its failure */
+
+    /* Built up by command_add_wait and command_open. */
+    Gates gates;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    Task *task; /* NULL if the command has no event; retain it to keep it */
+} Command;
+
+static inline Command command_on_default_queue(Context *context, const char *label) {
+    return (Command){.context = context, .queue = context->default_queue, .label = label};
+}
+
+/* Makes the command wait for a task of its context. Call it before command_open. */
+Status command_add_wait(Command *command, Task *task);
+
+Status command_open(Command *command);
+
+/* Where the driver is to put the command's event. */
+static inline cl_event *command_event(Command *command) {
+    return command->task ? &command->task->event : NULL;
+}
+
+/* Takes what the driver's call returned. If that is an error, it undoes command_open. */
+Status command_close(Command *command, cl_int code, const char *call);
+
+/* The same pair for a call that blocks. Closing returns any failure so far. */
+Status command_open_blocking(Command *command);
+Status command_close_blocking(Command *command, cl_int code, const char *call);
+
+/* A whole command that only waits: for its list, or with none for all that is in its queue. Later
+ * commands wait for a barrier too. */
+Status command_submit_fence(Command *command, bool is_barrier);
+
+#endif

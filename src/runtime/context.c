@@ -1,0 +1,104 @@
+#include "runtime/context.h"
+
+#include "runtime/gate.h"
+#include "runtime/memory.h"
+#include "runtime/queue.h"
+#include "runtime/spares.h"
+#include "runtime/trace.h"
+#include "runtime/wait.h"
+#include "runtime/watch.h"
+
+Context *context_new(cl_uint device_count, size_t *bytes_in_use) {
+    Context *context = calloc(1, sizeof *context + device_count * sizeof(Device));
+    if (context) {
+        context->bytes_in_use = bytes_in_use;
+        context->device_count = device_count;
+    }
+    return context;
+}
+
+static Status measure_devices(Context *context, const cl_device_id *ids) {
+    for (cl_uint i = 0; i < context->device_count; i++)
+        TRY(device_measure(ids[i], &context->devices[i]));
+    return NULL;
+}
+
+Status context_open(Context *context, const cl_device_id *ids) {
+    cl_platform_id platform;
+    TRY(measure_devices(context, ids));
+    TRY(device_query(ids[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform));
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    cl_int code;
+    context->handle = clCreateContext(properties, context->device_count, ids, NULL, NULL, &code);
+    TRY(status_of(code, "clCreateContext"));
+    return queue_create(context, context->devices, 0, &context->default_queue);
+}
+
+Status context_borrow(Context *context, const cl_device_id *ids, cl_context handle,
+                      cl_command_queue queue) {
+    TRY(measure_devices(context, ids));
+    TRY(status_of(clRetainContext(handle), "clRetainContext"));
+    context->handle = handle;
+    TRY(queue ? queue_borrow(context, queue, &context->default_queue)
+              : queue_create(context, context->devices, 0, &context->default_queue));
+    if (queue_is_out_of_order(context->default_queue))
+        return failure("argument", "a context's default queue must be in order");
+    return NULL;
+}
+
+/* No gate is left by now: each user event holds a reference until it is finished. */
+static void destroy(Context *context) {
+    wait_quietly(context);
+    watch_end(context);
+    trace_free(context->trace);
+    while (context->queues)
+        queue_destroy(context, context->queues);
+    shared_memory_sweep(context);
+    spares_free(context);
+    for (size_t i = 0; i < COUNT_OF(context->samplers); i++)
+        if (context->samplers[i])
+            clReleaseSampler(context->samplers[i]);
+    if (context->side_queue)
+        clReleaseCommandQueue(context->side_queue);
+    if (context->handle)
+        clReleaseContext(context->handle);
+    free(context->wait_list);
+    free(context);
+}
+
+void context_drop(Context *context) {
+    if (--context->references == 0)
+        destroy(context);
+}
+
+Status context_sampler(Context *context, bool normalized, cl_addressing_mode addressing,
+                       cl_filter_mode filter, cl_sampler *sampler) {
+    cl_sampler *kept = &context->samplers[(addressing - CL_ADDRESS_NONE) * 4 +
+                                          (filter - CL_FILTER_NEAREST) * 2 + normalized];
+    cl_int code = CL_SUCCESS;
+    if (!*kept)
+        *kept = clCreateSampler(context->handle, normalized, addressing, filter, &code);
+    *sampler = *kept;
+    return status_of(code, "clCreateSampler");
+}
+
+Status context_start_trace(Context *context) {
+    if (context->trace)
+        return failure("state", "the context is being traced already");
+    for (const Queue *queue = context->queues; queue; queue = queue->next)
+        TRY(gates_check_none(queue->gates));
+    wait_quietly(context);
+    for (Queue *queue = context->queues; queue; queue = queue->next)
+        TRY(trace_follow(context, queue));
+    context->trace = calloc(1, sizeof(Trace));
+    return context->trace ? NULL : out_of_memory();
+}
+
+Trace *context_stop_trace(Context *context) {
+    wait_quietly(context);
+    for (Queue *queue = context->queues; queue; queue = queue->next)
+        trace_unfollow(queue);
+    Trace *trace = context->trace;
+    context->trace = NULL;
+    return trace;
+}

@@ -1,0 +1,30 @@
+/* Making and ending a context, and what it keeps for all its members. */
+#ifndef CLBUILD_CONTEXT_H
+#define CLBUILD_CONTEXT_H
+
+#include "runtime/model.h"
+
+/* Returns a context with no references and no handle, or NULL if memory has run out. One of the
+ * next two functions completes it; if that fails, it can still be dropped. */
+Context *context_new(cl_uint device_count, size_t *bytes_in_use);
+
+/* The devices are distinct, and of one platform. */
+Status context_open(Context *context, const cl_device_id *ids);
+
+/* Wraps and retains a host program's handles. `queue` may be NULL. */
+Status context_borrow(Context *context, const cl_device_id *ids, cl_context handle,
+                      cl_command_queue queue);
+
+/* Drops a reference. The last one waits for all work, and frees everything. */
+void context_drop(Context *context);
+
+/* Gives the context's one sampler with these settings. */
+Status context_sampler(Context *context, bool normalized, cl_addressing_mode addressing,
+                       cl_filter_mode filter, cl_sampler *sampler);
+
+Status context_start_trace(Context *context);
+
+/* Returns what was recorded, for the caller to free, or NULL if no trace was running. */
+Trace *context_stop_trace(Context *context);
+
+#endif

@@ -1,0 +1,35 @@
+#include "runtime/device.h"
+
+Status device_query(cl_device_id id, cl_device_info what, size_t size, void *value) {
+    return status_of(clGetDeviceInfo(id, what, size, value, NULL), "clGetDeviceInfo");
+}
+
+Status device_measure(cl_device_id id, Device *device) {
+    char name[1024] = "";
+    size_t item_sizes[16] = {0};
+    device->id = id;
+    TRY(device_query(id, CL_DEVICE_NAME, sizeof name - 1, name));
+    TRY(device_query(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes));
+    TRY(device_query(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong), &device->local_bytes));
+    TRY(device_query(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, sizeof(cl_ulong),
+                     &device->constant_bytes));
+    TRY(device_query(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong),
+                     &device->allocation_bytes));
+    TRY(device_query(id, CL_DEVICE_ADDRESS_BITS, sizeof(cl_uint), &device->address_bits));
+    TRY(device_query(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof(cl_uint), &device->alignment_bits));
+    for (size_t end = strlen(name); end > 0 && name[end - 1] == ' '; end--)
+        name[end - 1] = '\0';
+    device->name = phrase("%s", name + strspn(name, " "));
+    memcpy(device->max_item_sizes, item_sizes, sizeof device->max_item_sizes);
+    return NULL;
+}
+
+Status device_find(const Device *devices, cl_uint count, cl_device_id id, const Device **found) {
+    for (*found = devices; *found < devices + count; ++*found)
+        if ((*found)->id == id)
+            return NULL;
+    Device stranger;
+    TRY(device_measure(id, &stranger));
+    return failure_code(CL_INVALID_DEVICE, NULL, "%s is not one of the context's devices",
+                        stranger.name.text);
+}

@@ -1,0 +1,21 @@
+/* The limits of a device that allocations and launches are checked against. */
+#ifndef CLBUILD_DEVICE_H
+#define CLBUILD_DEVICE_H
+
+#include "base/status.h"
+
+typedef struct Device {
+    cl_device_id id;
+    Phrase name;
+    size_t max_item_sizes[3];
+    cl_ulong local_bytes, constant_bytes, allocation_bytes;
+    cl_uint address_bits, alignment_bits;
+} Device;
+
+Status device_query(cl_device_id id, cl_device_info what, size_t size, void *value);
+Status device_measure(cl_device_id id, Device *device);
+
+/* Finds `id` among a context's devices, or fails with its name. */
+Status device_find(const Device *devices, cl_uint count, cl_device_id id, const Device **found);
+
+#endif

@@ -1,0 +1,164 @@
+#include "runtime/launch.h"
+
+#include "runtime/memory.h"
+
+/* Left to choose, a driver takes a group size that divides the range, which for a prime is 1.
+ * From this size up, a second launch for the remainder costs less than that. */
+enum { SPLIT_GROUP = 256, SMALLEST_SPLIT = 16384 };
+
+static Status check_memory_argument(const Kernel *kernel, const Parameter *parameter,
+                                    const Device *device) {
+    const View *view = parameter->argument.view;
+    Status status = memory_check_unmapped(view->memory, !parameter->read_only);
+    if (!status && parameter->in_constant_space && view_bytes(view) > device->constant_bytes)
+        status = failure("limit", "the buffer has %zu bytes, but constant memory on %s holds %llu",
+                         view_bytes(view), device->name.text,
+                         (unsigned long long)device->constant_bytes);
+    return status ? status_about(parameter_phrase(kernel, parameter).text, status) : NULL;
+}
+
+/* Checks that the device can take the arguments as they are now, and notes the queue's use. */
+static inline Status use_arguments(const Kernel *kernel, const Queue *queue) {
+    const Device *device = queue->device;
+    bool on_other_queue = queue != kernel->context->default_queue;
+    size_t given = 0;
+    for (const Parameter *each = kernel->parameters;
+         each < kernel->parameters + kernel->parameter_count; each++) {
+        const Argument *argument = &each->argument;
+        if (!argument->view) {
+            /* Capped, so that absurd sizes cannot wrap the sum around. */
+            given += argument->local_bytes < UINT32_MAX ? argument->local_bytes : UINT32_MAX;
+            continue;
+        }
+        Memory *memory = argument->view->memory;
+        memory->used_by_other_queue |= on_other_queue;
+        if (memory->mappings || each->in_constant_space)
+            TRY(check_memory_argument(kernel, each, device));
+    }
+    cl_ulong declared = kernel_limits(kernel, device)->local_bytes;
+    if (declared + given <= device->local_bytes)
+        return NULL;
+    return failure_code(
+        CL_OUT_OF_RESOURCES, "clEnqueueNDRangeKernel",
+        "%s needs %llu bytes of local memory (%zu in arguments, %llu declared), but %s "
+        "has %llu",
+        kernel->name, (unsigned long long)declared + given, given, (unsigned long long)declared,
+        device->name.text, (unsigned long long)device->local_bytes);
+}
+
+/* A kernel may follow a pointer into any shared allocation, so the driver must hear of them all. */
+static Status announce_shared_memory(Kernel *kernel) {
+    const Context *context = kernel->context;
+    size_t count = 0;
+    for (const Memory *memory = context->shared_memory; memory; memory = memory->next_shared)
+        count++;
+    void **addresses = malloc((count + 1) * sizeof *addresses), **next = addresses;
+    if (!addresses)
+        return out_of_memory();
+    for (const Memory *memory = context->shared_memory; memory; memory = memory->next_shared)
+        *next++ = memory->shared;
+    cl_int code = count == 0 ? CL_SUCCESS
+                             : clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                                   count * sizeof *addresses, addresses);
+    free(addresses);
+    TRY(status_of(code, "clSetKernelExecInfo"));
+    kernel->shared_memory_version = context->shared_memory_version;
+    return NULL;
+}
+
+/* Some drivers tell of a failed launch only through its event. Such a failure comes from the
+ * kernel's code and shows at once, so launches 1, 2, 4, 8, ... get one, anew after any failure. */
+static bool next_launch_needs_event(const Kernel *kernel) {
+    return kernel->failures_seen != kernel->context->failure_count ||
+           (kernel->launches & (kernel->launches + 1)) == 0;
+}
+
+static void count_launch(Kernel *kernel) {
+    unsigned failures = kernel->context->failure_count;
+    kernel->launches = kernel->failures_seen == failures ? kernel->launches + 1 : 1;
+    kernel->failures_seen = failures;
+}
+
+static bool is_worth_splitting(const Kernel *kernel, const Range *range, const Device *device) {
+    return kernel->is_splittable && !range->has_group && range->dimensions == 1 &&
+           range->size[0] >= SMALLEST_SPLIT && range->size[0] % SPLIT_GROUP != 0 &&
+           kernel_limits(kernel, device)->reported_group >= SPLIT_GROUP &&
+           device->max_item_sizes[0] >= SPLIT_GROUP;
+}
+
+/* The remainder runs in groups of 1, since PoCL compiles the kernel anew for each group size. */
+static cl_int enqueue_split(const Kernel *kernel, const Range *range, Command *command) {
+    cl_command_queue queue = command->queue->handle;
+    size_t rest = range->size[0] % SPLIT_GROUP, bulk = range->size[0] - rest;
+    size_t rest_offset = range->offset[0] + bulk, group = SPLIT_GROUP, one = 1;
+    cl_event *first = command->task ? &command->task->first_event : NULL;
+    cl_int code =
+        clEnqueueNDRangeKernel(queue, kernel->handle, 1, range->has_offset ? range->offset : NULL,
+                               &bulk, &group, command->wait_count, command->wait_list, first);
+    if (code != CL_SUCCESS)
+        return code;
+    return clEnqueueNDRangeKernel(queue, kernel->handle, 1, &rest_offset, &rest, &one,
+                                  first ? 1 : 0, first, command_event(command));
+}
+
+static cl_int enqueue(const Kernel *kernel, const Range *range, Command *command) {
+    cl_command_queue queue = command->queue->handle;
+    if (range_is_empty(range))
+        return clEnqueueMarkerWithWaitList(queue, command->wait_count, command->wait_list,
+                                           command_event(command));
+    if (is_worth_splitting(kernel, range, command->queue->device))
+        return enqueue_split(kernel, range, command);
+    return clEnqueueNDRangeKernel(queue, kernel->handle, range->dimensions,
+                                  range->has_offset ? range->offset : NULL, range->size,
+                                  range->has_group ? range->group : NULL, command->wait_count,
+                                  command->wait_list, command_event(command));
+}
+
+static Status refusal(const Kernel *kernel, cl_int code) {
+    bool may_be_group = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES;
+    return failure_code(
+        code, "clEnqueueNDRangeKernel", "cannot launch kernel '%s'%s", kernel->name,
+        may_be_group ? "\nhint: kernel:limits().max_group_size is a group size that is sure to fit"
+                     : "");
+}
+
+Status launch_submit(Kernel *kernel, Range *range, Command *command) {
+    Queue *queue = command->queue;
+    TRY(range_check(range, kernel, queue->device));
+    TRY(use_arguments(kernel, queue));
+    if (kernel->uses_shared_memory &&
+        kernel->shared_memory_version != kernel->context->shared_memory_version)
+        TRY(announce_shared_memory(kernel));
+    if (!range_is_empty(range)) {
+        command->needs_task |= next_launch_needs_event(kernel);
+        count_launch(kernel);
+    } else if (!command->needs_task && !command->wait_count) {
+        return NULL;
+    }
+
+    command->is_kernel = true;
+    TRY(command_open(command));
+    cl_int code = enqueue(kernel, range, command);
+    queue->last_kernel = kernel->label;
+    return command_close(command, code, "clEnqueueNDRangeKernel") ? refusal(kernel, code) : NULL;
+}
+
+bool launch_is_plain(const Kernel *kernel, int64_t items) {
+    const Context *context = kernel->context;
+    const Queue *queue = context->default_queue;
+    const KernelLimits *limits = kernel_limits(kernel, queue->device);
+    return items > 0 && items <= INT32_MAX &&
+           (items < SMALLEST_SPLIT || items % SPLIT_GROUP == 0) && limits->is_built &&
+           !limits->required_group[0] && !kernel->uses_shared_memory && !queue->inherited &&
+           !context->trace && !next_launch_needs_event(kernel);
+}
+
+Status launch_submit_plain(Kernel *kernel, size_t items) {
+    Queue *queue = kernel->context->default_queue;
+    TRY(use_arguments(kernel, queue));
+    kernel->launches++;
+    queue->last_kernel = kernel->label;
+    cl_int code =
+        clEnqueueNDRangeKernel(queue->handle, kernel->handle, 1, NULL, &items, NULL, 0, NULL, NULL);
+    return code == CL_SUCCESS ? NULL : refusal(kernel, code);
+}

@@ -1,0 +1,128 @@
+#include "runtime/memory.h"
+
+#include "runtime/spares.h"
+
+Status view_new_memory(View *view, cl_mem_flags access) {
+    view->memory = calloc(1, sizeof(Memory));
+    if (!view->memory)
+        return out_of_memory();
+    view->memory->references = 1;
+    view->memory->access = access;
+    return NULL;
+}
+
+void view_share(View *view, const View *whole, size_t skipped) {
+    view->offset = whole->offset + skipped;
+    view->memory = whole->memory;
+    view->memory->references++;
+}
+
+void view_release(Context *context, View *view) {
+    if (view->sub_buffer)
+        clReleaseMemObject(view->sub_buffer);
+    memory_drop(context, view->memory);
+    shared_memory_sweep(context);
+}
+
+bool views_overlap(const View *a, Span in_a, const View *b, Span in_b) {
+    Span left = view_span(a, in_a), right = view_span(b, in_b);
+    return a->memory == b->memory && left.count > 0 && right.count > 0 &&
+           left.first < right.first + right.count && right.first < left.first + left.count;
+}
+
+size_t slice_alignment(const Context *context) {
+    size_t bytes = 1;
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (bytes < context->devices[i].alignment_bits / 8)
+            bytes = context->devices[i].alignment_bits / 8;
+    return bytes;
+}
+
+static Status make_sub_buffer(const Context *context, View *view) {
+    size_t alignment = slice_alignment(context);
+    if (view->offset % alignment != 0)
+        return failure_code(
+            CL_MISALIGNED_SUB_BUFFER_OFFSET, "clCreateSubBuffer",
+            "the slice starts at byte %zu, but this device's kernels take only slices "
+            "aligned to %zu bytes; pass the whole buffer and an offset, or copy the slice",
+            view->offset, alignment);
+    cl_int code;
+    cl_buffer_region region = {view->offset, view_bytes(view)};
+    view->sub_buffer =
+        clCreateSubBuffer(view->memory->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    return status_of(code, "clCreateSubBuffer");
+}
+
+Status view_handle(const Context *context, View *view, cl_mem *handle) {
+    if (view->count > 0 && view->offset > 0 && !view->sub_buffer)
+        TRY(make_sub_buffer(context, view));
+    *handle = view->count == 0 ? NULL : view->offset == 0 ? view->memory->handle : view->sub_buffer;
+    return NULL;
+}
+
+void shared_memory_sweep(Context *context) {
+    for (Memory **link = &context->shared_memory, *memory; (memory = *link);) {
+        if (memory->references > 0) {
+            link = &memory->next_shared;
+            continue;
+        }
+        /* The driver does not count a kernel's use of a pointer, as it does that of a buffer. */
+        for (const Queue *queue = context->queues; queue; queue = queue->next)
+            if (queue->gates || clFinish(queue->handle) != CL_SUCCESS)
+                return;
+        *link = memory->next_shared;
+        context->shared_memory_version++;
+        clSVMFree(context->handle, memory->shared);
+        free(memory);
+    }
+}
+
+static void unmap(Context *context, Memory *memory) {
+    Memory *source = memory->source;
+    if (!source) {
+        clEnqueueUnmapMemObject(context->side_queue, memory->handle, memory->mapped, 0, NULL, NULL);
+        clFinish(context->side_queue);
+        return;
+    }
+    clEnqueueUnmapMemObject(context->default_queue->handle, source->handle, memory->mapped, 0, NULL,
+                            NULL);
+    context->has_implicit_work = true;
+    source->mappings--;
+    source->write_mappings -= memory->access != CL_MEM_READ_ONLY;
+    memory_drop(context, source);
+}
+
+void memory_release_storage(Context *context, Memory *memory) {
+    if (memory->mapped)
+        unmap(context, memory);
+    if (memory->handle)
+        clReleaseMemObject(memory->handle);
+    memory->mapped = memory->handle = NULL;
+}
+
+void memory_drop(Context *context, Memory *memory) {
+    if (--memory->references > 0)
+        return;
+    *context->bytes_in_use -= memory->bytes;
+    if (!memory->is_reusable || memory->used_by_other_queue ||
+        !spares_offer(context, memory->handle, memory->bytes)) {
+        memory_release_storage(context, memory);
+        context->bytes_freed += memory->bytes;
+    }
+    if (!memory->shared)
+        free(memory);
+}
+
+Status memory_check_unmapped(const Memory *memory, bool writes) {
+    if (writes ? memory->mappings : memory->write_mappings)
+        return failure("state",
+                       "the buffer is mapped; release the host array that map returned first");
+    return NULL;
+}
+
+Status memory_check_host_access(const Memory *memory, bool writes) {
+    if (writes && memory->access == CL_MEM_READ_ONLY)
+        return failure("state",
+                       "the buffer was mapped with \"r\"; map it with \"rw\" to write to it");
+    return NULL;
+}

@@ -1,0 +1,100 @@
+#include "runtime/process.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+volatile sig_atomic_t process_is_forked_child;
+
+static pthread_mutex_t duties_lock = PTHREAD_MUTEX_INITIALIZER;
+static ExitDuty duties = {&duties, &duties, NULL, NULL};
+
+/* A driver torn down with work in flight crashes, and os.exit skips every finalizer. */
+static void drain_at_exit(void) {
+    if (process_is_forked_child)
+        return;
+    pthread_mutex_lock(&duties_lock);
+    for (ExitDuty *duty = duties.next; duty != &duties; duty = duty->next) {
+        if (duty->user_event)
+            clSetUserEventStatus(duty->user_event, USER_EVENT_FAILED);
+        duty->user_event = NULL;
+    }
+    for (ExitDuty *duty = duties.next; duty != &duties; duty = duty->next) {
+        if (duty->queue)
+            clFinish(duty->queue);
+        duty->queue = NULL;
+    }
+    pthread_mutex_unlock(&duties_lock);
+}
+
+#ifdef __GLIBC__
+/* PoCL compiles at a kernel's first launch, and the destructors that LLVM registers then would
+ * run before our atexit handler. The main thread's own destructors run before them all. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's name
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *in_library);
+
+static void drain_with_main_thread(void *unused) {
+    (void)unused;
+    drain_at_exit();
+}
+
+static void drain_before_destructors(void) {
+    static _Thread_local bool seen;
+    if (!seen && gettid() == getpid())
+        __cxa_thread_atexit_impl(drain_with_main_thread, NULL, &duties);
+    seen = true;
+}
+#else
+static void drain_before_destructors(void) {}
+#endif
+
+static void note_fork(void) {
+    process_is_forked_child = 1;
+}
+
+static void install_handlers(void) {
+    /* lua_close unloads C modules, but these handlers and the loader's state must outlive it. */
+    Dl_info module;
+    if (dladdr(&duties, &module))
+        dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    pthread_atfork(NULL, NULL, note_fork);
+
+    /* Drivers start up inside their first queries, and not all do so safely on two threads. */
+    cl_platform_id platforms[64];
+    cl_uint count = 0, devices;
+    clGetPlatformIDs(COUNT_OF(platforms), platforms, &count);
+    for (cl_uint i = 0; i < count && i < COUNT_OF(platforms); i++)
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &devices);
+    atexit(drain_at_exit);
+}
+
+Status failure_forked(void) {
+    return failure(
+        "state",
+        "OpenCL cannot be used in a process forked after its first use; fork first, or start a "
+        "new program");
+}
+
+Status process_enter_driver(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (process_is_forked_child)
+        return failure_forked();
+    pthread_once(&once, install_handlers);
+    drain_before_destructors();
+    return NULL;
+}
+
+void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event) {
+    pthread_mutex_lock(&duties_lock);
+    *duty = (ExitDuty){&duties, duties.next, queue, user_event};
+    duties.next->previous = duty;
+    duties.next = duty;
+    pthread_mutex_unlock(&duties_lock);
+}
+
+void exit_duty_remove(ExitDuty *duty) {
+    pthread_mutex_lock(&duties_lock);
+    duty->previous->next = duty->next;
+    duty->next->previous = duty->previous;
+    pthread_mutex_unlock(&duties_lock);
+}

@@ -1,0 +1,30 @@
+/* What belongs to the whole process: fork and exit. No context can observe another through it. */
+#ifndef CLBUILD_PROCESS_H
+#define CLBUILD_PROCESS_H
+
+#include "base/status.h"
+
+#include <signal.h>
+
+/* Set in a child forked after first use. The driver's threads did not come along, so any call
+ * into it may hang. */
+extern volatile sig_atomic_t process_is_forked_child;
+
+NEVER_NULL Status failure_forked(void);
+
+/* Call before the first OpenCL call of any path that starts without a live object. */
+Status process_enter_driver(void);
+
+enum { USER_EVENT_FAILED = -1 };
+
+/* A queue to drain, or a user event to fail, should the process exit with it still open. */
+typedef struct ExitDuty {
+    struct ExitDuty *previous, *next;
+    cl_command_queue queue;
+    cl_event user_event;
+} ExitDuty;
+
+void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event);
+void exit_duty_remove(ExitDuty *duty);
+
+#endif

@@ -1,0 +1,91 @@
+#include "runtime/queue.h"
+
+#include "runtime/trace.h"
+
+/* Takes over one reference to `handle`. */
+static Status attach(Context *context, cl_command_queue handle, const Device *device,
+                     cl_command_queue_properties properties, Queue **result) {
+    Queue *queue = *result = malloc(sizeof *queue);
+    if (!queue) {
+        clReleaseCommandQueue(handle);
+        return out_of_memory();
+    }
+    *queue = (Queue){.next = context->queues,
+                     .handle = handle,
+                     .device = device,
+                     .properties = properties,
+                     .number = context->queues_made++};
+    context->queues = queue;
+    exit_duty_add(&queue->duty, handle, NULL);
+    return context->trace ? trace_follow(context, queue) : NULL;
+}
+
+Status queue_create(Context *context, const Device *device, cl_command_queue_properties properties,
+                    Queue **queue) {
+    cl_int code;
+    cl_command_queue handle = clCreateCommandQueue(context->handle, device->id, properties, &code);
+    if (code == CL_INVALID_QUEUE_PROPERTIES)
+        return failure_code(code, "clCreateCommandQueue", "%s has no out-of-order queues",
+                            device->name.text);
+    TRY(status_of(code, "clCreateCommandQueue"));
+    return attach(context, handle, device, properties, queue);
+}
+
+static Status query(cl_command_queue handle, cl_uint what, size_t size, void *value) {
+    return status_of(clGetCommandQueueInfo(handle, what, size, value, NULL),
+                     "clGetCommandQueueInfo");
+}
+
+Status queue_borrow(Context *context, cl_command_queue handle, Queue **queue) {
+    cl_context owner;
+    cl_device_id id;
+    cl_command_queue_properties properties;
+    const Device *device;
+    TRY(query(handle, CL_QUEUE_CONTEXT, sizeof(cl_context), &owner));
+    TRY(query(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id));
+    TRY(query(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties));
+    if (owner != context->handle)
+        return failure_code(CL_INVALID_CONTEXT, NULL, "the queue belongs to another context");
+    TRY(device_find(context->devices, context->device_count, id, &device));
+    TRY(status_of(clRetainCommandQueue(handle), "clRetainCommandQueue"));
+    return attach(context, handle, device, properties, queue);
+}
+
+void queue_destroy(Context *context, Queue *queue) {
+    Queue **link = &context->queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    trace_unfollow(queue);
+    clFinish(queue->handle);
+    exit_duty_remove(&queue->duty);
+    clReleaseCommandQueue(queue->handle);
+    free(queue);
+}
+
+void queues_sweep(Context *context) {
+    for (Queue *queue = context->queues, *next; queue; queue = next) {
+        next = queue->next;
+        if (queue->released && !queue->gates)
+            queue_destroy(context, queue);
+    }
+}
+
+void queue_release(Context *context, Queue *queue) {
+    queue->released = queue != context->default_queue;
+    queues_sweep(context);
+}
+
+void queues_flush(const Context *context, const Queue *except) {
+    for (const Queue *queue = context->queues; queue; queue = queue->next)
+        if (queue != except)
+            queue_flush(queue);
+}
+
+Status side_queue_open(Context *context) {
+    cl_int code = CL_SUCCESS;
+    if (!context->side_queue)
+        context->side_queue =
+            clCreateCommandQueue(context->handle, context->default_queue->device->id, 0, &code);
+    return status_of(code, "clCreateCommandQueue");
+}

@@ -1,0 +1,116 @@
+#include "runtime/transfer.h"
+
+#include "runtime/command.h"
+#include "runtime/memory.h"
+#include "runtime/wait.h"
+
+enum { WIDEST_PATTERN = 128 };
+
+Status transfer_read(Context *context, const View *buffer, Span span, void *into) {
+    Span bytes = view_span(buffer, span);
+    if (bytes.count == 0)
+        return NULL;
+    Command command = command_on_default_queue(context, "read");
+    TRY(wait_for_other_queues(context, buffer->memory, false));
+    TRY(command_open_blocking(&command));
+    cl_int code =
+        clEnqueueReadBuffer(command.queue->handle, buffer->memory->handle, CL_TRUE, bytes.first,
+                            bytes.count, into, 0, NULL, command_event(&command));
+    return command_close_blocking(&command, code, "clEnqueueReadBuffer");
+}
+
+Status transfer_write(Context *context, const View *buffer, Span span, const void *from) {
+    Span bytes = view_span(buffer, span);
+    if (bytes.count == 0)
+        return NULL;
+    Command command = command_on_default_queue(context, "write");
+    TRY(wait_for_other_queues(context, buffer->memory, true));
+    TRY(command_open_blocking(&command));
+    cl_int code =
+        clEnqueueWriteBuffer(command.queue->handle, buffer->memory->handle, CL_TRUE, bytes.first,
+                             bytes.count, from, 0, NULL, command_event(&command));
+    return command_close_blocking(&command, code, "clEnqueueWriteBuffer");
+}
+
+cl_int enqueue_pattern(cl_command_queue queue, cl_mem memory, const void *pattern, size_t size,
+                       Span bytes, cl_event *event) {
+    /* Drivers fill by the element, so a wide one is faster, and keeps their counters small. */
+    enum { FAST_PATTERN = 16 };
+    char wide[WIDEST_PATTERN];
+    memcpy(wide, pattern, size);
+    for (; size < FAST_PATTERN && (bytes.first | bytes.count) % (2 * size) == 0; size *= 2)
+        memcpy(wide + size, wide, size);
+    return clEnqueueFillBuffer(queue, memory, wide, size, bytes.first, bytes.count, 0, NULL, event);
+}
+
+static Status enqueue_copy(Context *context, const View *to, size_t at, const View *from,
+                           Span span) {
+    Span source = view_span(from, span);
+    Command command = command_on_default_queue(context, "copy");
+    TRY(command_open(&command));
+    cl_int code = clEnqueueCopyBuffer(
+        command.queue->handle, from->memory->handle, to->memory->handle, source.first,
+        view_span(to, (Span){at, 0}).first, source.count, 0, NULL, command_event(&command));
+    context->has_implicit_work = true;
+    return command_close(&command, code, "clEnqueueCopyBuffer");
+}
+
+/* For elements that OpenCL cannot take as a pattern: writes one, then keeps doubling it. */
+static Status fill_by_doubling(Context *context, const View *buffer, Span span,
+                               const void *element) {
+    TRY(transfer_write(context, buffer, (Span){span.first, 1}, element));
+    for (size_t done = 1; done < span.count; done *= 2) {
+        size_t count = done < span.count - done ? done : span.count - done;
+        TRY(enqueue_copy(context, buffer, span.first + done, buffer, (Span){span.first, count}));
+    }
+    return NULL;
+}
+
+Status transfer_fill(Context *context, const View *buffer, Span span, const void *element) {
+    Span bytes = view_span(buffer, span);
+    size_t size = buffer->type->size;
+    if (span.count == 0)
+        return NULL;
+    TRY(wait_for_other_queues(context, buffer->memory, true));
+    if (size > WIDEST_PATTERN || (size & (size - 1)) || bytes.first % size != 0)
+        return fill_by_doubling(context, buffer, span, element);
+    Command command = command_on_default_queue(context, "fill");
+    TRY(command_open(&command));
+    cl_int code = enqueue_pattern(command.queue->handle, buffer->memory->handle, element, size,
+                                  bytes, command_event(&command));
+    context->has_implicit_work = true;
+    return command_close(&command, code, "clEnqueueFillBuffer");
+}
+
+Status transfer_copy(Context *context, const View *to, size_t at, const View *from) {
+    Span all = {0, from->count};
+    if (views_overlap(to, (Span){at, all.count}, from, all))
+        return failure_code(CL_MEM_COPY_OVERLAP, "clEnqueueCopyBuffer",
+                            "the source and the target overlap");
+    if (all.count == 0)
+        return NULL;
+    TRY(wait_for_other_queues(context, to->memory, true));
+    TRY(wait_for_other_queues(context, from->memory, false));
+    return enqueue_copy(context, to, at, from, all);
+}
+
+Status transfer_map(Context *context, const View *buffer, Memory *mapping) {
+    Memory *source = buffer->memory;
+    bool writes = mapping->access != CL_MEM_READ_ONLY;
+    TRY(wait_for_other_queues(context, source, writes));
+    /* A failure reported after mapping would leave the buffer mapped until the next collection. */
+    TRY(wait_for_queue(context, context->default_queue));
+    if (buffer->count == 0)
+        return NULL;
+    /* "w" keeps the contents too, so that elements left alone do not turn to garbage. */
+    cl_int code;
+    mapping->mapped = clEnqueueMapBuffer(context->default_queue->handle, source->handle, CL_TRUE,
+                                         CL_MAP_READ | (writes ? CL_MAP_WRITE : 0), buffer->offset,
+                                         view_bytes(buffer), 0, NULL, NULL, &code);
+    TRY(status_of(code, "clEnqueueMapBuffer"));
+    mapping->source = source;
+    source->references++;
+    source->mappings++;
+    source->write_mappings += writes;
+    return NULL;
+}

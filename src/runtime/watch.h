@@ -1,0 +1,26 @@
+/* The context watches each task until it ends, to report its failure and to hold on to the host
+ * memory that it uses. */
+#ifndef CLBUILD_WATCH_H
+#define CLBUILD_WATCH_H
+
+#include "runtime/task.h"
+
+/* Makes sure that the next watch_add cannot fail. */
+Status watch_make_room(Context *context);
+
+/* Takes over one reference to the task. */
+void watch_add(Context *context, Task *task);
+
+/* Stops watching the tasks that have ended, and notes the first failure among them. */
+void watch_retire(Context *context);
+
+/* watch_retire, then returns the first failure that has not been reported. */
+Status watch_report(Context *context);
+
+/* Words the failure of a task that is in the error state `state`, and marks it as reported. */
+NEVER_NULL Status watch_report_task(Context *context, Task *task, cl_int state);
+
+/* Waits for every task and forgets them all, for a context that is ending. */
+void watch_end(Context *context);
+
+#endif
