@@ -33,7 +33,10 @@ describe("the cache", function()
   it("by default serves the second build, or on PoCL the seventh", function()
     local _ <close> = fresh_cache()
     local builds = 1
-    while not ctx:build(K(7)).cached and builds < 10 do
+    local function build() -- Oclgrind is given whole builds afresh, so that it can quote them
+      return t.on "oclgrind" and ctx:link { K(7) } or ctx:build(K(7))
+    end
+    while not build().cached and builds < 10 do
       builds = builds + 1
     end
     assert.equal(t.on "pocl" and 7 or 2, builds)
@@ -102,10 +105,35 @@ describe("the cache", function()
 
   it("keeps out what depends on something that it cannot follow", function()
     local _ <close> = fresh_cache()
-    for _, source in ipairs { '#define H "a.h"\n#include H\n' .. K(1), K "__TIME__[0]" } do
-      ctx:build { source = source, headers = { ["a.h"] = "" }, cache = "always" }
+    for _, source in ipairs {
+      K "__TIME__[0]",
+      K "__DA\\\nTE__[0]",
+      "#define JOIN(a, b) a##b\n" .. K "JOIN(__TI, ME__)[0]",
+      "#warning lib/*.h\n" .. K "__TIMESTAMP__[0]" .. "/* end */",
+    } do
+      ctx:build { source = source, cache = "always" }
     end
     assert.equal(0, cl.cache.stats().entries)
+  end)
+
+  it("is not put off by a name or a comment that only looks like the time", function()
+    local _ <close> = fresh_cache()
+    local spec =
+      { source = "#ifndef __TIMER_H__ // not __DATE__\n" .. K(1) .. "\n#endif", cache = "always" }
+    assert.same({ false, true }, { ctx:build(spec).cached, ctx:build(spec).cached })
+  end)
+
+  it("tells builds apart by the driver's own variables", function()
+    local _ <close> = fresh_cache()
+    local name = t.on "pocl" and "POCL_VECTORIZER_FORCE_VECTOR_WIDTH"
+      or t.on "intel" and "CL_CONFIG_USE_FAST_RELAXED_MATH"
+      or t.on "oclgrind" and "OCLGRIND_UNIFORM_WRITES"
+      or t.on "rusticl" and "GALLIVM_PERF"
+      or "CUDA_FORCE_PTX_JIT"
+    assert.same(
+      { "7\tfalse\n", "7\tfalse\n", "7\ttrue\n" },
+      { t.script(BUILD), t.script(BUILD, name .. "=1"), t.script(BUILD, name .. "=1 UNRELATED=1") }
+    )
   end)
 
   it("recompiles only the unit that was edited", function()

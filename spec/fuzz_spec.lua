@@ -6,6 +6,8 @@ local declarations, scan = require "clbuild.source.declarations", require "clbui
 local encoding, log = require "clbuild.support.encoding", require "clbuild.diagnose.log"
 local serial, store = require "clbuild.support.serial", require "clbuild.support.store"
 
+local directives = require "clbuild.source.directives"
+
 local SEED, ROUNDS = tonumber(os.getenv "FUZZ_SEED") or 1, tonumber(os.getenv "FUZZ_ROUNDS") or 1000
 local SCRAPS = {
   "\0",
@@ -88,10 +90,17 @@ describe("damaged input never breaks the parser of", function()
     local text = encoding.normalize(bytes)
     local code = scan.statements(text)
     assert(utf8.len(text) and #code == #text)
-    for _, include in ipairs(scan.includes(text)) do
-      assert(not include.spelling or #include.spelling + include.first - 1 <= #text)
+    for _, include in ipairs(directives.includes(text)) do
+      assert(
+        include.start <= include.keyword_at
+          and include.first <= include.last
+          and include.last <= #text
+      )
+      assert(not include.spelling or text:sub(include.first, include.first):find '["<]')
     end
-    scan.defined_paths(text)
+    for _, read in pairs(directives) do
+      read(text)
+    end
     declarations.find(code, { C = true, f = true })
     declarations.extern_variables(code)
     declarations.struct_members(code, "S")
@@ -131,7 +140,7 @@ describe("damaged input never breaks the parser of", function()
       1 << 16 | 56
     )
   end, function(bytes)
-    assert(spirv.fault(bytes) or spirv.symbols(bytes))
+    assert(spirv.fault(bytes) or spirv.symbols(bytes) and spirv.inside("head" .. bytes))
   end)
 
   local file = t.folder() .. "/fuzzed.clb"

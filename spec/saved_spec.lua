@@ -95,6 +95,14 @@ describe("a saved program", function()
     assert.equal(t.succeeds("b2sum -l 256 " .. payload):sub(1, 64), bytes:sub(25, 88))
   end)
 
+  it("of format 2 opens", function()
+    assert.equal(21, t.result(ctx:load "spec/fixtures/program-2.clb"))
+  end)
+
+  it("of format 1 opens with the headers that it includes through macros", function()
+    assert.equal(21, t.result(ctx:load "spec/fixtures/program-1-macros.clb"))
+  end)
+
   it("of format 1 opens", function()
     local program = ctx:load "spec/fixtures/program-1.clb"
     assert.equal(42, t.result(program))
@@ -140,6 +148,42 @@ describe("SPIR-V", function()
       t.result(ctx:link { { il = module "int f(void) { return 8; }" }, "int f(void); " .. K "f()" })
     )
     t.fails("argument", "cut short", ctx.build, ctx, { il = module(K(1)):sub(1, -9) })
+  end)
+
+  it("takes specialisation constants, and warns of defines", function()
+    local function words(...)
+      return string.pack(("<I4"):rep(select("#", ...)), ...)
+    end
+    -- kernel void k(global int *o) { *o = constant 6 ? constant 5 : 0; }
+    -- stylua: ignore
+    local il = words(0x07230203, 0x10000, 0, 20, 0, 2 << 16 | 17, 4, 2 << 16 | 17, 6, 3 << 16 | 14, 2, 2,
+      4 << 16 | 15, 6, 10, 107, 4 << 16 | 71, 7, 1, 5, 4 << 16 | 71, 8, 1, 6,
+      2 << 16 | 19, 1, 4 << 16 | 21, 2, 32, 0, 2 << 16 | 20, 3, 4 << 16 | 32, 4, 5, 2, 4 << 16 | 33, 5, 1, 4,
+      4 << 16 | 50, 2, 7, 11, 3 << 16 | 48, 3, 8, 4 << 16 | 43, 2, 9, 0,
+      5 << 16 | 54, 1, 10, 0, 5, 3 << 16 | 55, 4, 11, 2 << 16 | 248, 12,
+      6 << 16 | 169, 2, 13, 8, 7, 9, 3 << 16 | 62, 11, 13, 1 << 16 | 253, 1 << 16 | 56)
+    t.fails("argument", "it has 5 and 6", ctx.build, ctx, { il = il, constants = { [4] = 1 } })
+    t.fails("argument", "of 32 bits", ctx.build, ctx, { il = il, constants = { [5] = 1.5 } })
+    t.fails("argument", "true or false", ctx.build, ctx, { il = il, constants = { [6] = 1 } })
+    t.fails("argument", "use defines", ctx.build, ctx, { source = K(1), constants = { 1 } })
+    if not ctx.device:supports "spirv" then
+      pending "the device takes no SPIR-V"
+    end
+    for expected, constants in pairs { [11] = {}, [-42] = { [5] = -42 }, [0] = { [6] = false } } do
+      assert.equal(expected, t.result { il = il, constants = constants })
+    end
+    t.has(ctx:build({ il = il, defines = { N = 1 } }).diagnostics[1].message, "defines (N)")
+  end)
+
+  it("may have no function, and has its symbols read inside a driver's wrapping", function()
+    local spirv, data = require "clbuild.binary.spirv", module "constant int table[] = { 4, 2 };"
+    assert.equal("source", ctx:program({ il = data }).kind)
+    local elf = "\127ELF" .. ("\1"):rep(60) .. data .. string.pack("<I8I8I8", 9, 64, #data)
+    assert.same(
+      { data, data },
+      { spirv.inside(string.pack("<I4I4I4", 1, #data, 1) .. data), spirv.inside(elf) }
+    )
+    assert.equal("table", spirv.symbols(data)[1].name)
   end)
 
   it("that is something else is refused", function()

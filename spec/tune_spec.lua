@@ -28,6 +28,46 @@ local function search(overrides)
   return best, results
 end
 
+describe("tuning that 1.0 stored for a unit whose header it missed", function()
+  it("is found, and its winner is tried again", function()
+    local _ <close> = t.setenv("CLBUILD_CACHE_DIR", t.folder())
+    local spec =
+      { source = '#import "v.h"\n' .. t.K "N + V", headers = { ["v.h"] = "#define V 1" } }
+    local source, out = t.ctx:program(spec), t.ctx:buffer("int", 1)
+    local as_1_0_gave_it = "3494f1e74dd0d2bdcf938be136e75f68e2af527c3bafc6daa20090e7b311ce79"
+    assert.same(
+      { as_1_0_gave_it, false },
+      { source.fingerprint_1_0, source.fingerprint == as_1_0_gave_it }
+    )
+    local device, space = t.ctx.device, { N = { 1, 2 } }
+    local subject = require("clbuild.support.serial").encode {
+      device = { device.platform.name, device.name, device.driver_version },
+      code = { as_1_0_gave_it },
+      kernel = "k",
+      space = space,
+      range = { 1 },
+      bytes = { 4 },
+    }
+    local store = require "clbuild.support.store"
+    local folder = os.getenv "CLBUILD_CACHE_DIR" .. "/tuning"
+    store.private_folder(folder)
+    store.write(
+      ("%s/%s.tuning"):format(folder, require("clbuild.support.system").digest(subject)),
+      { tag = "TUNE", version = 1 },
+      { results = { { config = { N = 2 }, status = "ok", seconds = 1.0 } }, complete = true }
+    )
+    local function remembered()
+      return select(
+        2,
+        tune { context = t.ctx, spec = spec, kernel = "k", space = space, range = 1, args = { out } }
+      ).remembered
+    end
+    assert.is_true(remembered())
+    spec.headers["v.h"] = "#define V 1\n#if N == 2\n#error\n#endif"
+    assert.is_false(remembered())
+  end)
+end)
+
 describe("the tuner", function()
   it("returns the best that passes, and why each other failed", function()
     local best, results = search { remember = false }

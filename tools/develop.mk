@@ -8,7 +8,7 @@ STYLUA := $(shell . tools/paths.sh && echo "$$STYLUA")
 
 ROCK = $(BUILD)/clbuild-$(VERSION)-1.src.rock
 BUSTED ?= $(shell command -v busted)
-IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;$${LUA_PATH:-;}" \
+IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;$(CURDIR)/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
 setup: ## install what the module and its tests need
@@ -71,15 +71,21 @@ fuzz: ## fuzz the parsers for longer; FUZZ_SEED repeats a run
 		$(MAKE) --no-print-directory test SPECS=spec/fuzz_spec.lua
 
 C_FILES = $(SOURCES) $(wildcard spec/*/*.c bench/*/*.c examples/*/*.c)
+# The offline example includes a file that its own build writes.
+LINT_FLAGS = $(DIALECT) $(WARNINGS) -I$(BUILD)/lint
 FORMATTED_C = $(C_FILES) $(wildcard src/*/*.h include/*.h)
 FORMATTED_LUA = lua spec examples bench tools bin/clbuild
 
-lint: ## run the linters, with warnings as errors
+$(BUILD)/lint/scale_source.h: $(MODULE)
+	@mkdir -p $(@D)
+	$(IN_TREE) $(LUA) bin/clbuild build examples/offline/scale.cl --emit c -o $@
+
+lint: $(BUILD)/lint/scale_source.h ## run the linters, with warnings as errors
 	luacheck --quiet $(FORMATTED_LUA) rockspec/*
 	$(STYLUA) --check $(FORMATTED_LUA)
 	clang-format --dry-run --Werror $(FORMATTED_C)
-	$(CC) $(DIALECT) $(WARNINGS) -Werror -fsyntax-only $(C_FILES)
-	printf '%s\n' $(C_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(DIALECT) $(WARNINGS)
+		$(CC) $(LINT_FLAGS) -Werror -fsyntax-only $(C_FILES)
+	printf '%s\n' $(C_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(LINT_FLAGS)
 
 format: ## format the C and the Lua
 	$(STYLUA) $(FORMATTED_LUA)

@@ -25,6 +25,10 @@
 ---@field clock fun(): number
 ---@field to_utf8 fun(bytes: string, encoding: string, unit_bytes: integer): string?, string?
 ---@field digest fun(bytes: string): string
+---@field remove_tree fun(path: string): true?, string?
+---@field lock fun(folder: string): any?, string? to be closed; only for a folder of this user's that nobody has locked
+---@field environment fun(): table<string, string>
+---@field hold_stderr fun(ending: string): any until it is closed; lines with that ending are dropped
 ---@field sleep fun(seconds: number): true?, string?
 
 ---@class clbuild.core

@@ -18,6 +18,7 @@ local DRIVERS = {
   Intel = "intel",
   NVIDIA = "nvidia",
   Oclgrind = "oclgrind",
+  rusticl = "rusticl",
 }
 
 -- The context opens at its first use.
@@ -139,7 +140,7 @@ end
 function t.run(command)
   local pipe =
     io.popen(("timeout ${SPEC_TIMEOUT:-240} sh -c %s 2>&1 </dev/null"):format(t.quote(command)))
-  local output = pipe:read("a"):gsub("%d[^\n]* generated%.\r?\n", "")
+  local output = pipe:read "a"
   return output, select(3, pipe:close())
 end
 
@@ -172,6 +173,18 @@ end
 ---@return string output of a script that must end well
 function t.script(text, variables)
   return t.succeeds(t.command(text, variables))
+end
+
+---@return string path of a `clbuild` command that runs this tree
+function t.clbuild()
+  local script = ('#!/bin/sh\nexec %s%s %s/bin/clbuild "$@"\n'):format(
+    t.env(),
+    t.interpreter,
+    t.root
+  )
+  local file = t.write(t.folder() .. "/clbuild", script)
+  t.succeeds("chmod +x " .. file)
+  return file
 end
 
 ---Sets a variable until the result is closed.

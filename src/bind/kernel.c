@@ -53,6 +53,7 @@ static int new_kernel(lua_State *L) {
         .name = option_text(L, 2, "name"),
         .built_for = option_text(L, 2, "built_for"),
         .is_splittable = option_flag(L, 2, "splittable", false),
+        .allows_uneven_groups = option_flag(L, 2, "allows_uneven_groups", false),
         .parameter_count = (cl_uint)count,
         .parameters = self->parameters,
         .limits = (KernelLimits *)&self->parameters[count],
@@ -64,8 +65,9 @@ static int new_kernel(lua_State *L) {
         lua_pop(L, 1);
     }
 
+    const char *symbol = option_text(L, 2, "symbol");
     self->kernel.context = member_context(L, 1);
-    check(L, kernel_open(&self->kernel, program_live(L, 1)));
+    check(L, kernel_open(&self->kernel, program_live(L, 1), symbol));
     member_adopt(&self->member, self->kernel.context);
     for (cl_uint i = 0; i < devices.count; i++)
         check(L, kernel_measure(&self->kernel, devices.ids[i], is_understated));

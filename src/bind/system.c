@@ -5,6 +5,7 @@
 #include "marshal/scratch.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/stderr.h"
 #include "os/unicode.h"
 
 #include <dirent.h>
@@ -121,6 +122,51 @@ static int remove_path(lua_State *L) {
     return push_result(L, remove(check_path(L, 1)));
 }
 
+static int remove_tree(lua_State *L) {
+    return push_outcome(L, folder_remove(check_path(L, 1)));
+}
+
+static void unlock(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
+/* lock(folder): a value that holds the lock until it is closed. */
+static int lock_folder(lua_State *L) {
+    const char *path = check_path(L, 1);
+    int *descriptor = closer_new(L, sizeof *descriptor, unlock);
+    int error = folder_lock(path, descriptor);
+    if (!error)
+        return 1;
+    lua_toclose(L, -1);
+    return push_outcome(L, error);
+}
+
+static void release_stderr(void *unused) {
+    (void)unused;
+    stderr_release();
+}
+
+/* hold_stderr(ending): a value that holds it until it is closed. */
+static int hold_stderr(lua_State *L) {
+    enum { LONGEST_ENDING = 64 };
+    const char *ending = check_text(L, 1, "ending");
+    char *copy = closer_new(L, LONGEST_ENDING, release_stderr);
+    snprintf(copy, LONGEST_ENDING, "%s", ending);
+    stderr_hold(copy);
+    return 1;
+}
+
+static int list_environment(lua_State *L) {
+    lua_newtable(L);
+    for (char **entry = environ; *entry; entry++) {
+        const char *equals = strchrnul(*entry, '=');
+        lua_pushlstring(L, *entry, (size_t)(equals - *entry));
+        lua_pushstring(L, *equals ? equals + 1 : "");
+        lua_rawset(L, -3);
+    }
+    return 1;
+}
+
 static int rename_path(lua_State *L) {
     return push_result(L, rename(check_path(L, 1), check_path(L, 2)));
 }
@@ -198,6 +244,10 @@ const luaL_Reg system_functions[] = {
     {"is_terminal", is_terminal},
     {"clock", read_clock},
     {"sleep", sleep_for},
+    {"remove_tree", remove_tree},
+    {"lock", lock_folder},
+    {"hold_stderr", hold_stderr},
+    {"environment", list_environment},
     {"to_utf8", to_utf8},
     {"digest", digest_of},
     {0},

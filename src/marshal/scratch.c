@@ -17,7 +17,7 @@ static int close_now(lua_State *L) {
     return 0;
 }
 
-void *closer_push(lua_State *L, size_t size, void (*close)(void *)) {
+void *closer_new(lua_State *L, size_t size, void (*close)(void *)) {
     /* __gc too, since a coroutine that dies of an error closes nothing. */
     static const luaL_Reg metamethods[] = {{"__close", close_now}, {"__gc", close_now}, {0}};
     Closer *closer = lua_newuserdatauv(L, sizeof *closer + size, 0);
@@ -30,8 +30,13 @@ void *closer_push(lua_State *L, size_t size, void (*close)(void *)) {
         lua_rawsetp(L, LUA_REGISTRYINDEX, metamethods);
     }
     lua_setmetatable(L, -2);
-    lua_toclose(L, -1);
     return closer->data;
+}
+
+void *closer_push(lua_State *L, size_t size, void (*close)(void *)) {
+    void *room = closer_new(L, size, close);
+    lua_toclose(L, -1);
+    return room;
 }
 
 /* From Lua's allocator, so that a host's memory quota covers it. */

@@ -8,6 +8,9 @@
 /* Zeroed room for handles; `close` gets it when the C function returns or raises. */
 void *closer_push(lua_State *L, size_t size, void (*close)(void *));
 
+/* The same room, as a value for Lua code to close. */
+void *closer_new(lua_State *L, size_t size, void (*close)(void *));
+
 /* Memory. A large block is freed when the C function ends, and never waits for the collector. */
 void *scratch_push(lua_State *L, size_t bytes);
 

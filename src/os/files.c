@@ -2,6 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int file_write_all(int descriptor, const char *bytes, size_t size) {
@@ -27,4 +31,24 @@ int file_create(const char *path, const char *bytes, size_t size, bool is_privat
     if (error)
         unlink(path);
     return error;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+int folder_remove(const char *path) {
+    enum { MOST_OPEN_FOLDERS = 16 };
+    return nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 ? 0 : errno;
+}
+
+int folder_lock(const char *path, int *descriptor) {
+    struct stat locked, named;
+    *descriptor = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (*descriptor < 0 || flock(*descriptor, LOCK_EX | LOCK_NB) != 0 ||
+        fstat(*descriptor, &locked) != 0 || lstat(path, &named) != 0)
+        return errno;
+    /* Its last holder may have removed it since it was opened. */
+    return locked.st_uid == geteuid() && locked.st_ino == named.st_ino ? 0 : EPERM;
 }

@@ -1,4 +1,4 @@
-/* Writing files. Each function returns 0 or an errno. */
+/* Writing files, and keeping folders. Each function returns 0 or an errno. */
 #ifndef CLBUILD_FILES_H
 #define CLBUILD_FILES_H
 
@@ -9,5 +9,11 @@ int file_write_all(int descriptor, const char *bytes, size_t size);
 
 /* Fails if the file exists, and leaves none behind if it fails. */
 int file_create(const char *path, const char *bytes, size_t size, bool is_private);
+
+/* Removes a folder with all that is in it, and follows no link. */
+int folder_remove(const char *path);
+
+/* Locks a folder of this user's, until `descriptor` is closed or the process ends. */
+int folder_lock(const char *path, int *descriptor);
 
 #endif

@@ -1,9 +1,9 @@
 #include "runtime/kernel.h"
 
-Status kernel_open(Kernel *kernel, const Program *program) {
+Status kernel_open(Kernel *kernel, const Program *program, const char *symbol) {
     cl_int code;
     snprintf(kernel->label.text, sizeof kernel->label.text, "%s", kernel->name);
-    kernel->handle = clCreateKernel(program->handle, kernel->name, &code);
+    kernel->handle = clCreateKernel(program->handle, symbol, &code);
     if (code != CL_SUCCESS)
         return failure_code(code, "clCreateKernel", "cannot make kernel '%s'", kernel->name);
     return NULL;

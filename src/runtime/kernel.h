@@ -47,8 +47,9 @@ typedef struct Kernel {
     cl_kernel handle;
     const char *name, *built_for; /* the second names its devices */
     Label label;
-    KernelLimits *limits; /* by the context's devices */
-    bool is_splittable;   /* it cannot tell one launch from two that cover the same range */
+    KernelLimits *limits;      /* by the context's devices */
+    bool is_splittable;        /* it cannot tell one launch from two that cover the same range */
+    bool allows_uneven_groups; /* the last group of a dimension may be smaller */
     bool uses_shared_memory;
     unsigned shared_memory_version;
     unsigned failures_seen;
@@ -57,8 +58,8 @@ typedef struct Kernel {
     Parameter *parameters;
 } Kernel;
 
-/* Makes the handle of a kernel whose other members are filled in. */
-Status kernel_open(Kernel *kernel, const Program *program);
+/* Makes the handle of a kernel whose other members are filled in. `symbol` is the driver's name. */
+Status kernel_open(Kernel *kernel, const Program *program, const char *symbol);
 
 /* Asks for its limits on one of the devices that it was built for. */
 Status kernel_measure(Kernel *kernel, cl_device_id id, bool group_limit_is_understated);

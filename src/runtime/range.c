@@ -39,7 +39,7 @@ static Status check_group(const Range *range, const Kernel *kernel, const Device
                                 "a group of %s is %zu in dimension %u, but %s allows at most %zu",
                                 extent(group, shown).text, group[axis], axis + 1, device->name.text,
                                 device->max_item_sizes[axis]);
-        if (range->size[axis] % group[axis] != 0)
+        if (range->size[axis] % group[axis] != 0 && !kernel->allows_uneven_groups)
             return failure_code(
                 CL_INVALID_WORK_GROUP_SIZE, "clEnqueueNDRangeKernel",
                 "%s: the group size %s does not divide the range %s; round the range up and "

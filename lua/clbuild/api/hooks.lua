@@ -13,7 +13,7 @@ core.set_hooks {
   resolve_type = function(description, position, argument)
     return typedefs.resolve(
       description.types,
-      description.name,
+      description.symbol,
       description.slots[position],
       argument
     )

@@ -39,7 +39,9 @@ local natives = class.natives "kernel"
 ---What a kernel's object keeps, and src/bind/kernel.c reads.
 ---@class clbuild.KernelDescription
 ---@field name string
+---@field symbol string the driver's name for it
 ---@field signature string
+---@field allows_uneven_groups boolean
 ---@field built_for string its devices' names
 ---@field parameters table[] as the driver gave them
 ---@field slots clbuild.Slot[]
@@ -92,7 +94,7 @@ function Kernel:type_of(parameter)
     local names = list.set(list.pluck(description.slots, "name"))
     error(errors.unknown(description.name .. " parameter", parameter, names))
   elseif signature.needs_resolving(slot) then
-    return typedefs.resolve(description.types, description.name, slot)
+    return typedefs.resolve(description.types, description.symbol, slot)
   end
   return slot.element and core.type_name(slot.element)
 end
@@ -121,16 +123,22 @@ end
 class.define("kernel", Kernel, fields, fields.signature)
 
 ---@param record clbuild.Record of an executable
----@param name string one of its kernels
+---@param name string
+---@param symbol string one of the record's kernels
 ---@return clbuild.Kernel
-return function(record, name)
-  local parameters = record.parameters(name)
+return function(record, name, symbol)
+  local parameters = record.parameters(symbol)
   local slots = list.map(parameters, signature.slot)
   -- Typedefs are resolved late, when the program and the context may have been released. So the
   -- kernel gets an empty program of its own, in whose context that can still be done.
   local needs_types = list.find(slots, signature.needs_resolving)
   return core.new_kernel(record.program, {
     name = name,
+    symbol = symbol,
+    allows_uneven_groups = record.allows_uneven_groups
+      and not list.find(record.devices, function(device)
+        return not (device.non_uniform_work_group_support or device.version:find "^OpenCL 2")
+      end),
     slots = slots,
     parameters = parameters,
     signature = signature.text(name, slots),

@@ -5,27 +5,31 @@ local class = require "clbuild.api.class"
 local display = require "clbuild.api.display"
 local errors = require "clbuild.support.errors"
 local finish = require "clbuild.build.finish"
+local inquire = require "clbuild.build.inquire"
 local list = require "clbuild.support.list"
 local new_kernel = require "clbuild.api.kernel"
 local plan = require "clbuild.build.plan"
+local quirks = require "clbuild.driver.quirks"
 local recipes = require "clbuild.source.recipe"
 local run = require "clbuild.build.run"
 local saved = require "clbuild.build.saved"
 local specs = require "clbuild.build.spec"
 local system = require "clbuild.support.system"
+local units = require "clbuild.source.unit"
 
 ---@class clbuild.BuildOptions
 ---@field name string? in messages
 ---@field headers table<string, string | clbuild.Program>?
 ---@field include (string | string[])?
 ---@field defines table<string, number | string | boolean>?
+---@field constants table<integer, number | boolean>? SPIR-V's specialisation constants, by id
 ---@field std string? such as "CL2.0"
 ---@field options (string | string[])?
 ---@field devices clbuild.Device[]?
 ---@field cache (boolean | "always")?
 
 ---@class clbuild.SpecTable : clbuild.BuildOptions
----@field source (string | string[])?
+---@field source (string | (string | { name: string?, source: string?, file: string? })[])?
 ---@field file string?
 ---@field il string? SPIR-V
 
@@ -48,6 +52,7 @@ local system = require "clbuild.support.system"
 ---@field cached boolean
 ---@field files string[] those on disk that it was made from
 ---@field fingerprint string a digest of its code and options, the same in every release
+---@field fingerprint_1_0 string the same as release 1.0 gave it, which could miss a header
 local Program = {}
 
 local CL_INVALID_DEVICE, CL_INVALID_PROGRAM_EXECUTABLE, CL_INVALID_KERNEL_NAME = -33, -45, -46
@@ -110,23 +115,41 @@ local function check_is_executable(record, name)
   error(errors.from_code(CL_INVALID_PROGRAM_EXECUTABLE, "clCreateKernel", message))
 end
 
+---@param record clbuild.Record
+---@return string[] names of its kernels as the source has them
+local function kernel_names(record)
+  local is_renamed = quirks.of(record.devices).renames_builtins
+  return list.map(record.kernels, function(symbol)
+    local name = is_renamed and symbol:match "^_cl_(.+)"
+    return name
+        and not list.find(recipes.units(record.recipe) or {}, function(unit)
+          return units.mentions(unit, symbol)
+        end)
+        and name
+      or symbol
+  end)
+end
+
 ---The kernel of that name, from an executable.
 ---@param name string
 ---@return clbuild.Kernel
 function Program:kernel(name)
   local record = record_of(self)
   check_is_executable(record, check.text(name, "kernel name"))
-  if list.set(record.kernels)[name] then
-    return new_kernel(record, name)
+  local names = kernel_names(record)
+  for i, symbol in ipairs(record.kernels) do
+    if name == names[i] or name == symbol then
+      return new_kernel(record, name, symbol)
+    end
   end
-  local known = record.kernels[1] and "its kernels are " .. list.spoken(record.kernels)
+  local known = names[1] and "its kernels are " .. list.spoken(names)
     or record.name:find "%.h$" and "it is a header, and has no kernels"
     or "it has no kernels: is the function marked `kernel`?"
   local message = ("%s has no kernel '%s'; %s%s"):format(
     record.name,
     name,
     known,
-    errors.suggestion(name, record.kernels)
+    errors.suggestion(name, names)
   )
   error(errors.from_code(CL_INVALID_KERNEL_NAME, "clCreateKernel", message))
 end
@@ -197,6 +220,32 @@ function Program:binary(device)
   )
 end
 
+---@param program clbuild.Program
+---@return clbuild.Asker
+local function asker_of(program)
+  return { parent = program, target = record_of(program) }
+end
+
+---@param program clbuild.Program
+---@return clbuild.Recipe recipe for a source program, from its headers as they are now
+local function recipe_of(program)
+  local record = record_of(program)
+  return record.recipe or inquire.headers(asker_of(program), plan.unit("object", record.spec))
+end
+
+---The unit as one self-contained text, with its headers and defines inside.
+---@return string
+function Program:flatten()
+  local leaves = recipes.leaves(recipe_of(self))
+  local unit = leaves[1].recipe.unit
+  if leaves[2] or not unit or unit.il then
+    local problem = leaves[2] and ("it links %d units; flatten each of them"):format(#leaves)
+      or "it has no source"
+    error(errors.new("state", ("cannot flatten %s: %s"):format(self.name, problem)))
+  end
+  return inquire.flat(asker_of(self), unit, list.pluck(unit.files, "name")).text
+end
+
 ---@param name string
 ---@return fun(program: clbuild.Program): any getter of a copy of that field of the record
 local function recorded(name)
@@ -210,16 +259,15 @@ local fields = {
   name = recorded "name",
   log = recorded "log",
   diagnostics = recorded "diagnostics",
-  kernels = recorded "kernels",
+
   cached = recorded "cached",
   devices = recorded "devices",
 }
 
 ---@param program clbuild.Program
----@return clbuild.Recipe recipe for a source program, from its headers as they are now
-local function recipe_of(program)
-  local record = record_of(program)
-  return record.recipe or plan.unit("object", record.spec)
+---@return string[]
+function fields.kernels(program)
+  return kernel_names(record_of(program))
 end
 
 ---@param program clbuild.Program
@@ -230,11 +278,20 @@ function fields.fingerprint(program)
 end
 
 ---@param program clbuild.Program
+---@return string
+function fields.fingerprint_1_0(program)
+  local missed = { ["close reading"] = true, compiler = program.kind == "source" }
+  return recipes.fingerprint(recipe_of(program), missed) or fields.fingerprint(program)
+end
+
+---@param program clbuild.Program
 ---@return string[]
 function fields.files(program)
   local paths = {}
   for _, leaf in ipairs(recipes.leaves(recipe_of(program))) do
-    list.extend(paths, list.pluck(leaf.recipe.unit and leaf.recipe.unit.files or {}, "path"))
+    for _, file in ipairs(leaf.recipe.unit and leaf.recipe.unit.files or {}) do
+      list.extend(paths, file.parts and list.pluck(file.parts, "path") or { file.path })
+    end
   end
   return list.unique(paths)
 end

@@ -121,11 +121,12 @@ function cache.key(...)
 end
 
 ---@param key string
+---@param is_note boolean? it is no program, so it does not count as a hit or a miss
 ---@return any value nil on a miss
-function cache.get(key)
+function cache.get(key, is_note)
   local value = read(key .. ".entry")
   local outcome = value and "hits" or "misses"
-  tally[outcome] = tally[outcome] + 1
+  tally[outcome] = tally[outcome] + (is_note and 0 or 1)
   return value
 end
 

@@ -9,48 +9,34 @@ local explain_link = require "clbuild.diagnose.link_report"
 local failure = require "clbuild.diagnose.failure"
 local hints_for = require "clbuild.diagnose.hints"
 local includes = require "clbuild.build.includes"
+local inquire = require "clbuild.build.inquire"
 local list = require "clbuild.support.list"
 local log = require "clbuild.diagnose.log"
 local once = require "clbuild.support.once"
+local places = require "clbuild.diagnose.places"
 local product = require "clbuild.build.product"
 local quirks = require "clbuild.driver.quirks"
-local render = require "clbuild.source.render"
 local scan = require "clbuild.source.scan"
 local spirv = require "clbuild.binary.spirv"
 local symbols = require "clbuild.diagnose.symbols"
 local units = require "clbuild.source.unit"
 
 ---One try at compiling a unit.
----@class clbuild.Job
----@field parent clbuild.Context | clbuild.Program
+---@class clbuild.Job : clbuild.Asker
 ---@field recipe clbuild.Recipe
 ---@field unit clbuild.Unit the recipe's
----@field target clbuild.Target
 ---@field rendering clbuild.Rendering
----@field asked string[] headers that the compiler has asked for so far
 
 local compile
 
 ---@param parent clbuild.Context | clbuild.Program
 ---@param recipe clbuild.Recipe
 ---@param target clbuild.Target
----@param asked string[]
 ---@return clbuild.Job
-local function new_job(parent, recipe, target, asked)
-  local unit = recipe.unit --[[@as clbuild.Unit]]
-  local lacks_doubles = list.find(target.devices, function(device)
-    return not device:supports "cl_khr_fp64"
-  end)
-  local avoids_line_directive = quirks.of(target.devices).misquotes_after_line_directive
-  local rendering = render.unit(unit, not lacks_doubles, avoids_line_directive)
-  return {
-    parent = parent,
-    recipe = recipe,
-    unit = unit,
-    target = target,
-    rendering = rendering,
-    asked = asked,
-  }
+local function new_job(parent, recipe, target)
+  local job = { parent = parent, recipe = recipe, unit = recipe.unit, target = target }
+  job.rendering = inquire.rendering(job, job.unit)
+  return job
 end
 
 ---@param job clbuild.Job
@@ -58,9 +44,14 @@ end
 local function key_of(job)
   local unit, rendering = job.unit, job.rendering
   return units.is_closed(unit)
-      and not units.mentions(unit, "__DATE__")
-      and not units.mentions(unit, "__TIME")
-      and product.key(job.target, job.recipe.kind, unit.options, rendering.text, rendering.headers)
+      and not units.could_spell(unit, { "__DATE__", "__TIME__", "__TIMESTAMP__" })
+      and product.key(
+        job.target,
+        job.recipe.kind,
+        rendering.options,
+        rendering.text,
+        rendering.headers
+      )
     or nil
 end
 
@@ -73,15 +64,32 @@ local function fail(job, outcome, why)
   error(failure.new("compile", verb .. " " .. job.recipe.name, outcome, why))
 end
 
----@param unit clbuild.Unit
----@return table<string, any> names that the text declares as `extern` variables
-local function extern_variables(unit)
-  local names = {}
-  for _, file in ipairs(unit.files) do
-    local code = file.text:find("extern", 1, true) and scan.statements(file.text) or ""
-    list.extend(names, declarations.extern_variables(code))
+---Finds the variables that a unit uses and does not define, without compiling it to the end.
+---@param job clbuild.Job
+---@param locate clbuild.Locator
+---@return clbuild.Problem[]
+local function undefined_variables(job, locate)
+  local leaf, names = { recipe = job.recipe }, {}
+  for _, file in ipairs(units.could_spell(job.unit, { "extern" }) and job.unit.files or {}) do
+    list.extend(names, declarations.extern_variables(scan.statements(file.text)))
   end
-  return list.set(names)
+  local found = locate(leaf, list.set(names))
+  return list.map(list.keys(found), function(name)
+    local roles = found[name]
+    return roles.declaration
+        and roles.use
+        and not roles.definition
+        and { name = name, problem = "undefined", leaves = { leaf } }
+      or nil
+  end)
+end
+
+---@param job clbuild.Job
+---@return clbuild.Locator
+local function locator(job)
+  return places.locator(function(unit)
+    return inquire.branches(job, unit)
+  end)
 end
 
 ---Refuses what a driver would crash on, or misread without a word.
@@ -106,51 +114,14 @@ local function check_before(job)
   end
 
   if quirks.of(job.target.devices).extern_variables_are_fatal then
-    local leaf = { recipe = job.recipe }
-    local places = symbols.locate(leaf, extern_variables(unit))
-    local problems = list.map(list.keys(places), function(name)
-      return places[name].use
-          and not places[name].definition
-          and { name = name, problem = "undefined", leaves = { leaf } }
-        or nil
-    end)
+    local locate = locator(job)
+    local problems = undefined_variables(job, locate)
     if problems[1] then
-      local why = explain_link(job.recipe, problems)
+      local why = explain_link(job.recipe, problems, locate)
       why.hints = { "this driver needs a variable to be defined in the unit that uses it" }
       fail(job, nil, why)
     end
   end
-end
-
----@param job clbuild.Job
----@param outcome clbuild.Outcome a failure
----@return clbuild.Job? job with the header that the compiler asked for, if that can be had
-local function with_missing_header(job, outcome)
-  local missing = failure.whole_log(outcome.reports):match "'([^'\n]*)' file not found"
-  local unit, asked = job.unit, job.asked
-  if not missing then
-    return nil
-  elseif
-    not unit.uses_driver_headers
-    and units.mentions(unit, "<" .. missing:sub(#render.MISSING + 1) .. ">")
-  then
-    unit = list.merge(unit, { uses_driver_headers = true })
-  elseif job.recipe.spec and not list.set(asked)[missing] then
-    asked = list.extend(list.copy(asked), { missing })
-    unit = list.merge(
-      includes.resolve(job.recipe.spec, asked),
-      { uses_driver_headers = unit.uses_driver_headers }
-    )
-    local is_found = list.find(unit.files, function(file)
-      return file.forwards and file.forwards[missing]
-    end)
-    if not is_found then
-      return nil
-    end
-  else
-    return nil
-  end
-  return new_job(job.parent, list.merge(job.recipe, { unit = unit }), job.target, asked)
 end
 
 ---Compiles the unit as an object, to read the symbols that building it whole leaves undefined.
@@ -182,15 +153,17 @@ local function explain_failure(job, outcome)
     errors = failures,
     log = whole_log,
     code = outcome.code,
+    lost_quotes = recipe.spec and recipe.spec.lost_quotes,
     search_places = function(includer, quoted)
       return recipe.spec and includes.search_places(recipe.spec, job.unit, includer, quoted) or {}
     end,
   }
   if not failures[1] and not hints[1] and recipe.kind == "executable" then
-    local problems = problems_of_object(job)
-    problems = problems[1] and problems or symbols.problems_in_log(recipe, log.symbols(whole_log))
+    local problems, locate = problems_of_object(job), locator(job)
+    problems = problems[1] and problems
+      or symbols.problems_in_log(recipe, log.symbols(whole_log), locate)
     if problems[1] then
-      local why = explain_link(recipe, problems)
+      local why = explain_link(recipe, problems, locate)
       list.extend(why.diagnostics, found)
       fail(job, outcome, why)
     end
@@ -203,15 +176,35 @@ end
 ---@param outcome clbuild.Outcome
 local function check_after(job, outcome)
   local functions_too = quirks.of(job.target.devices).accepts_undefined_functions
-  if job.recipe.kind ~= "executable" or not (functions_too or next(extern_variables(job.unit))) then
+  if
+    job.recipe.kind ~= "executable"
+    or not (functions_too or units.could_spell(job.unit, { "extern" }))
+  then
     return
   end
   local problems = list.filter(problems_of_object(job), function(problem)
     return functions_too or problem.is_certain
   end)
   if problems[1] then
-    fail(job, outcome, explain_link(job.recipe, problems))
+    fail(job, outcome, explain_link(job.recipe, problems, locator(job)))
   end
+end
+
+---@param job clbuild.Job
+---@return clbuild.Diagnostic[] warnings about the spec itself
+local function spec_warnings(job)
+  local defines = job.unit.il and job.recipe.spec and list.keys(job.recipe.spec.defines) or {}
+  local message = "SPIR-V has been preprocessed, so defines (%s) change nothing; use `constants`"
+  return defines[1]
+      and {
+        {
+          file = job.recipe.name,
+          line = 1,
+          severity = "warning",
+          message = message:format(list.spoken(defines)),
+        },
+      }
+    or {}
 end
 
 ---@param job clbuild.Job
@@ -219,22 +212,32 @@ end
 ---@param key string?
 ---@return clbuild.Built
 local function conclude(job, made, key)
-  local binary = job.recipe.kind == "object" and (made.binaries() or {})[1]
-  local read_symbols = binary
-    and once(function()
-      return bitcode.symbols(binary) or spirv.symbols(job.unit.il or binary)
+  local recipe, binaries = list.copy(job.recipe), job.recipe.kind == "object" and made.binaries()
+  if binaries then
+    recipe.binaries = {}
+    for i, device in ipairs(job.target.devices) do
+      recipe.binaries[device] = binaries[i]
+    end
+    local binary, il = binaries[1], job.unit.il
+    recipe.symbols = once(function()
+      return bitcode.symbols(binary) or spirv.symbols(il or spirv.inside(binary) or "")
     end)
+  end
   return list.merge(job.target, made, {
-    recipe = list.merge(job.recipe, { symbols = read_symbols or nil }),
+    recipe = recipe,
     key = key,
     log = product.log(made, job.target),
-    diagnostics = diagnostics.from_logs(job.unit, job.rendering, made.logs),
+    diagnostics = list.extend(
+      spec_warnings(job),
+      diagnostics.from_logs(job.unit, job.rendering, made.logs)
+    ),
   })
 end
 
 ---@param job clbuild.Job
----@return clbuild.Built
-local function run(job)
+---@return clbuild.Built? built
+---@return clbuild.Outcome? failure
+local function attempt(job)
   local recipe, target, key = job.recipe, job.target, key_of(job)
   local made = product.from_cache(job.parent, recipe, target, key)
   if made then
@@ -246,9 +249,7 @@ local function run(job)
     compiler.compile(program, target.devices, job.unit, job.rendering, recipe.kind == "object")
   if outcome.code ~= 0 then
     program:release()
-    return run(
-      with_missing_header(job, outcome) or explain_failure(job, outcome) --[[@as clbuild.Job]]
-    )
+    return nil, outcome
   end
   check_after(job, outcome)
   made = product.from_driver(program, recipe, target, outcome)
@@ -256,12 +257,29 @@ local function run(job)
   return conclude(job, made, key)
 end
 
+---Tries again for as long as the compiler asks for a header that can be had.
 ---@param parent clbuild.Context | clbuild.Program
 ---@param recipe clbuild.Recipe with a unit
 ---@param target clbuild.Target
 ---@return clbuild.Built
 function compile(parent, recipe, target)
-  return run(new_job(parent, recipe, target, {}))
+  local planned = new_job(parent, recipe, target)
+  local asked = recipe.spec and inquire.recall(planned, planned.rendering) or {}
+  local job, recalled = planned, #asked
+  local unit = asked[1] and includes.resolve(recipe.spec, asked)
+  while true do
+    job = unit and new_job(parent, list.merge(recipe, { unit = unit }), target) or job
+    local built, outcome = attempt(job)
+    if built then
+      if #asked > recalled then
+        inquire.remember(planned, planned.rendering, asked)
+      end
+      return built
+    end
+    ---@cast outcome -nil
+    unit = inquire.with_missing_header(job.recipe, asked, failure.whole_log(outcome.reports))
+      or explain_failure(job, outcome)
+  end
 end
 
 return compile

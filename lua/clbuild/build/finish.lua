@@ -6,6 +6,9 @@ local is_splittable = require "clbuild.reflect.splitting"
 local list = require "clbuild.support.list"
 local new_probe = require "clbuild.build.probe"
 local once = require "clbuild.support.once"
+local product = require "clbuild.build.product"
+local recipes = require "clbuild.source.recipe"
+local units = require "clbuild.source.unit"
 
 ---All that is known about a program. A function stands for a fact that is learnt at its first use.
 ---@class clbuild.Record : clbuild.Built
@@ -14,6 +17,7 @@ local once = require "clbuild.support.once"
 ---@field spec clbuild.CheckedSpec? of a source program, which has no recipe
 ---@field available clbuild.Device[]? likewise: those of its context
 ---@field is_splittable fun(): boolean
+---@field allows_uneven_groups boolean a group size need not divide the range, if the device agrees
 ---@field types fun(parent: clbuild.Program): clbuild.Types which builds in the parent's context
 
 local finish = {}
@@ -30,18 +34,34 @@ local function seal(fields)
   return core.program_seal(fields.program, record)
 end
 
+---@param unit clbuild.Unit
+---@return boolean
+local function needs_even_groups(unit)
+  local options = table.concat(unit.options, " "):upper()
+  local is_modern = unit.il or units.is_cpp(unit) or options:find "%-CL%-STD=CL[23]"
+  return not is_modern or options:find("-CL-UNIFORM-WORK-GROUP-SIZE", 1, true) ~= nil
+end
+
 ---@param built clbuild.Built | clbuild.Loaded
 ---@return clbuild.Program
 function finish.program(built)
-  local layouts = list.copy(built.layouts or {})
+  local all_units, measured = recipes.units(built.recipe), {}
   return seal(list.merge(built, {
     kind = built.recipe.kind,
     name = built.recipe.name,
     is_splittable = once(function()
-      return built.splittable or built.splittable == nil and is_splittable(built.recipe)
+      return all_units and is_splittable(built.recipe) or not all_units and built.splittable == true
     end),
+    allows_uneven_groups = all_units and not list.find(all_units, needs_even_groups)
+      or built.uneven_groups == true,
     types = function(parent)
-      return { recipe = built.recipe, probe = new_probe(built, parent), layouts = layouts }
+      return {
+        recipe = built.recipe,
+        probe = new_probe(built, parent),
+        parameters = product.all_parameters(built),
+        stored = built.layouts or {},
+        measured = measured,
+      }
     end,
   }))
 end

@@ -1,68 +1,119 @@
--- From a spec to its unit: every `#include` is looked up, taken or not. The driver decides which
--- of them count.
+-- From a spec to its unit: every include is looked up, taken or not. The driver decides which of
+-- them count, and asks for any that only a macro can name.
 
+local directives = require "clbuild.source.directives"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local path = require "clbuild.support.path"
-local scan = require "clbuild.source.scan"
-local source = require "clbuild.build.text"
+local source_text = require "clbuild.build.text"
+local spirv = require "clbuild.binary.spirv"
 local system = require "clbuild.support.system"
+local units = require "clbuild.source.unit"
 
 local includes = {}
 
 local MOST_FILES = 10000
 
+---A header that the compiler has asked for through a macro.
+---@class clbuild.Asked
+---@field includer integer
+---@field mode string
+---@field spelling string
+
 ---@class clbuild.Resolver
 ---@field spec clbuild.CheckedSpec
 ---@field files clbuild.File[]
 ---@field known table<string, integer> files by identity
+---@field found_by string? what to note on the files that are opened now
 local Resolver = {}
 Resolver.__index = Resolver
 
 ---@param includer integer
 ---@param quoted boolean
+---@param part integer? of the source
 ---@return clbuild.Location[]
-function Resolver:search_order(includer, quoted)
-  local own_first = quoted and includer > 1
-  local order = { own_first and self.files[includer].home or nil }
+function Resolver:search_order(includer, quoted, part)
+  local source = self.files[1]
+  local root = source.parts and source.parts[part or 0]
+    or { home = source.home, path = self.spec.file }
+  local order = { quoted and includer > 1 and self.files[includer].home or nil }
   order[#order + 1] = { folder = "", in_table = true }
-  order[#order + 1] = quoted and self.spec.file and includer == 1 and self.files[1].home or nil
+  order[#order + 1] = quoted and root.path and includer == 1 and root.home or nil
   for _, folder in ipairs(self.spec.include) do
     order[#order + 1] = { folder = folder }
   end
-  order[#order + 1] = quoted and self.files[1].home or nil
+  order[#order + 1] = quoted and root.home or nil
   return list.unique(order)
+end
+
+---@param location clbuild.Location
+---@param name string
+---@return string? identity of the header there, if there is one
+function Resolver:identify(location, name)
+  local found = path.join(location.folder, name)
+  if location.in_table then
+    return self.spec.headers[path.tidy(found)] and "headers:" .. path.tidy(found)
+  end
+  return (system.stat(found) or {}).kind == "file" and system.realpath(found) or nil
+end
+
+---A header that is reached through a link finds its own includes beside the link.
+---@param file clbuild.File
+---@param home clbuild.Location
+---@return boolean differs it would include other files from that folder
+function Resolver:reads_differently(file, home)
+  if not self.found_by or home.folder == file.home.folder or directives.pragma_once(file.text) then
+    return false
+  end
+  return list.find(directives.includes(file.text), function(include)
+    local name = include.spelling and include.spelling:match '^"(.*)"'
+    return name and self:identify(home, name) ~= self:identify(file.home, name)
+  end) ~= nil
 end
 
 ---@param location clbuild.Location
 ---@param name string
 ---@return integer? index
 function Resolver:open(location, name)
-  local found = path.join(location.folder, name)
-  local shown = path.tidy(found)
-  local status = not location.in_table and system.stat(found)
-  local real = status and status.kind == "file" and system.realpath(found) or nil
-  local identity = real or location.in_table and self.spec.headers[shown] and "headers:" .. shown
-  if identity and not self.known[identity] then
+  local identity, found = self:identify(location, name), path.join(location.folder, name)
+  if not identity then
+    return nil
+  end
+  local real = not location.in_table and identity or nil
+  local home = { folder = path.folder(found), in_table = location.in_table }
+  if real and self.known[real] and self:reads_differently(self.files[self.known[real]], home) then
+    identity = real .. "\0" .. system.realpath(path.join(home.folder, "."))
+  end
+  if not self.known[identity] then
     if #self.files >= MOST_FILES then
       errors.raise("limit", "%s includes more than %d files", self.spec.name, MOST_FILES)
     end
-    local text = real and source.from_file(found) or self.spec.headers[shown]
-    local index = #self.files + 1
-    self.files[index] = { name = shown, text = text, path = real, targets = {} }
-    self.files[index].home = { folder = path.folder(found), in_table = location.in_table }
-    self.known[identity] = index
+    local shown = path.tidy(found)
+    local text = real and source_text.from_file(found) or self.spec.headers[shown]
+    table.insert(self.files, {
+      name = shown,
+      text = text,
+      path = real,
+      targets = {},
+      home = home,
+      found_by = self.found_by,
+    })
+    self.known[identity] = #self.files
   end
-  return identity and self.known[identity] or nil
+  return self.known[identity]
 end
 
 ---@param includer integer
+---@param mode string from units.mode
 ---@param spelling string
----@param is_next boolean? take the first match that comes after the includer itself
 ---@return integer? index
-function Resolver:find(includer, spelling, is_next)
+function Resolver:find(includer, mode, spelling)
+  -- `#include_next` takes the first match that comes after the includer itself.
+  local is_next = mode:find "n" ~= nil
   local found, passed = nil, not is_next
-  for _, location in ipairs(self:search_order(includer, spelling:find '^"' ~= nil and not is_next)) do
+  local quoted, part =
+    spelling:find '^"' ~= nil and not is_next, math.tointeger(mode:match "%d+" or 0)
+  for _, location in ipairs(self:search_order(includer, quoted, part)) do
     local index = self:open(location, spelling:sub(2, -2))
     if index and passed then
       return index
@@ -72,64 +123,144 @@ function Resolver:find(includer, spelling, is_next)
   return not passed and found or nil
 end
 
----Follows includes to the end. A file that includes through a macro gets every header that a
----macro could name: those in `names`, and any that is spelt out in a definition.
----@param names string[]
-function Resolver:follow(names)
-  local files, scanned, harvested = self.files, 0, 0
+---Opens the headers that are plainly included, and for a file that includes through a macro, all that
+---a definition spells out. This fixes the order of the files, on which fingerprints depend.
+---@param names string[] that macros could give
+function Resolver:open_plain_includes(names)
+  local files, scanned, harvested, with_macros = self.files, 0, 0, {}
   while scanned < #files do
     scanned = scanned + 1
-    local file = files[scanned]
-    for _, include in ipairs(scan.includes(file.text)) do
-      if include.spelling then
-        file.targets[include.spelling] =
-          self:find(scanned, include.spelling, include.next_at ~= nil)
-      else
-        file.forwards = file.forwards or {}
+    for _, include in ipairs(directives.plain_includes(files[scanned].text)) do
+      if include.spelling and not files[scanned].parts then
+        self:find(scanned, include.is_next and "n" or "", include.spelling)
+      elseif not include.spelling and with_macros[#with_macros] ~= scanned then
+        with_macros[#with_macros + 1] = scanned
       end
     end
-
-    local dynamic = scanned < #files and {}
-      or list.map(files, function(each, index)
-        return each.forwards and index
-      end)
-    while dynamic[1] and harvested < scanned do
+    local askers = scanned == #files and with_macros or {}
+    while askers[1] and harvested < scanned do
       harvested = harvested + 1
-      list.extend(names, scan.defined_paths(files[harvested].text))
+      list.extend(names, directives.defined_paths(files[harvested].text))
     end
-    for _, index in ipairs(dynamic) do
+    for _, index in ipairs(askers) do
       for _, name in ipairs(names) do
-        files[index].forwards[name] = self:find(index, '"' .. name .. '"')
+        self:find(index, "", '"' .. name .. '"')
       end
     end
   end
 end
 
+---Notes what each include of a file means. For a macro, that is what any of `names` would.
+---@param index integer
+---@param names string[]
+function Resolver:note_targets(index, names)
+  local file = self.files[index]
+  for _, include in ipairs(directives.includes(file.text)) do
+    local mode, spellings = units.mode(file, include), { include.spelling }
+    local candidates = include.spelling and {}
+      or include.is_test and self:file_like_words(names)
+      or names
+    for _, name in ipairs(candidates) do
+      -- The system could not hold a file for any other name.
+      if #name < 200 and not name:find "%c" then
+        list.extend(spellings, { '"' .. name .. '"', "<" .. name .. ">" })
+      end
+    end
+    for _, spelling in ipairs(spellings) do
+      local key = units.key(mode, spelling)
+      if not file.targets[key] then
+        local target = self:find(index, mode, spelling)
+        file.targets[key] = target or (not include.spelling and include.is_test or nil) and false
+      end
+    end
+  end
+end
+
+---@param names string[]
+---@return string[] names with every other that a test for a header could be given
+function Resolver:file_like_words(names)
+  local words = list.copy(names)
+  for _, file in ipairs(self.files) do
+    list.extend(words, directives.file_like_words(file.text))
+  end
+  for _, value in pairs(self.spec.defines) do
+    list.extend(words, directives.file_like_words("#define " .. tostring(value)))
+  end
+  return list.unique(words)
+end
+
 ---@param spec clbuild.CheckedSpec
----@param asked string[]? headers that the compiler has asked for, by names that only it could spell
+---@return clbuild.File
+local function source_file(spec)
+  local function home_of(file)
+    return { folder = file and path.folder(file) or "" }
+  end
+  local parts = spec.parts
+    and list.map(spec.parts, function(part)
+      return {
+        name = part.name,
+        first = part.first,
+        path = part.file and system.realpath(part.file),
+        home = home_of(part.file),
+      }
+    end)
+  local real = spec.file and system.realpath(spec.file)
+  return {
+    name = spec.name,
+    text = spec.text,
+    path = real,
+    targets = {},
+    home = home_of(spec.file),
+    parts = parts,
+  }
+end
+
+---@param spec clbuild.CheckedSpec
+---@param asked clbuild.Asked[]? in the order in which the compiler asked
 ---@return clbuild.Unit
 function includes.resolve(spec, asked)
   local options = list.extend({ spec.std and "-cl-std=" .. spec.std }, spec.options or {})
-  local result = { name = spec.name, files = {}, defines = {}, options = options, il = spec.il }
+  local unit = { name = spec.name, files = {}, defines = {}, options = options }
   if spec.il then
-    return result
+    unit.il = spirv.specialize(spec.il, spec.constants)
+    return unit
+  elseif next(spec.constants) then
+    errors.raise("argument", "constants are for SPIR-V; for the source %s, use defines", spec.name)
   end
 
   local names = list.keys(spec.headers)
   for _, name in ipairs(list.keys(spec.defines)) do
     local value = spec.defines[name]
-    result.defines[name] = value or nil
-    list.extend(names, type(value) == "string" and scan.defined_paths("#define " .. value) or {})
+    unit.defines[name] = value or nil
+    list.extend(
+      names,
+      type(value) == "string" and directives.defined_paths("#define " .. value) or {}
+    )
   end
-  local real = spec.file and system.realpath(spec.file) or nil
-  local home = { folder = spec.file and path.folder(spec.file) or "" }
-  result.files[1] = { name = spec.name, text = spec.text, path = real, targets = {}, home = home }
-  local resolver = setmetatable({ spec = spec, files = result.files, known = {} }, Resolver)
-  resolver:follow(names)
-  for _, name in ipairs(asked or {}) do
-    resolver:follow { name }
+  unit.files[1] = source_file(spec)
+  local resolver, noted = setmetatable({ spec = spec, files = unit.files, known = {} }, Resolver), 0
+  local function note_new_files()
+    while noted < #unit.files do
+      noted = noted + 1
+      resolver:note_targets(noted, names)
+    end
   end
-  return result
+  resolver:open_plain_includes(names)
+  resolver.found_by = "close reading"
+  note_new_files()
+  resolver.found_by = "compiler"
+  for _, each in ipairs(asked or {}) do
+    local includer = unit.files[each.includer]
+    if includer then
+      includer.targets[units.key(each.mode, each.spelling)] = resolver:find(
+        each.includer,
+        each.mode,
+        each.spelling
+      ) or false
+      note_new_files()
+    end
+  end
+  return unit
 end
 
 ---@param spec clbuild.CheckedSpec

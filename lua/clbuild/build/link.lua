@@ -5,9 +5,11 @@ local compiler = require "clbuild.driver.compiler"
 local diagnostics = require "clbuild.diagnose.diagnostics"
 local explain_link = require "clbuild.diagnose.link_report"
 local failure = require "clbuild.diagnose.failure"
+local inquire = require "clbuild.build.inquire"
 local list = require "clbuild.support.list"
 local log = require "clbuild.diagnose.log"
 local new_scope = require "clbuild.support.scope"
+local places = require "clbuild.diagnose.places"
 local product = require "clbuild.build.product"
 local quirks = require "clbuild.driver.quirks"
 local recipes = require "clbuild.source.recipe"
@@ -21,6 +23,15 @@ local units = require "clbuild.source.unit"
 local function fail(recipe, target, outcome, why)
   outcome = compiler.as_failure("link", target.devices, outcome)
   error(failure.new("link", "link " .. recipe.name, outcome, why))
+end
+
+---@param parent clbuild.Context | clbuild.Program
+---@param target clbuild.Target
+---@return clbuild.Locator
+local function locator(parent, target)
+  return places.locator(function(unit)
+    return inquire.branches({ parent = parent, target = target }, unit)
+  end)
 end
 
 ---@param leaf clbuild.Recipe
@@ -47,7 +58,8 @@ end
 ---@param recipe clbuild.Recipe
 ---@param target clbuild.Target
 ---@param problems clbuild.Problem[]
-local function check_before(recipe, target, problems)
+---@param locate clbuild.Locator
+local function check_before(recipe, target, problems, locate)
   local quirk, seen, repeated = quirks.of(target.devices), {}, nil
   local unlinkable = recipe.kind == "executable" and quirk.unlinkable_symbols
   for _, leaf in ipairs(recipes.leaves(recipe)) do
@@ -63,7 +75,7 @@ local function check_before(recipe, target, problems)
         or each.problem == "duplicate" and quirk.duplicates_are_fatal
     end)
   if is_fatal then
-    local why = problems[1] and explain_link(recipe, problems)
+    local why = problems[1] and explain_link(recipe, problems, locate)
       or { diagnostics = {}, causes = { repeated .. " is given twice; give it only once" } }
     fail(recipe, target, nil, why)
   end
@@ -73,17 +85,19 @@ end
 ---@param target clbuild.Target
 ---@param outcome clbuild.Outcome
 ---@param problems clbuild.Problem[]
-local function check_after(recipe, target, outcome, problems)
+---@param locate clbuild.Locator
+local function check_after(recipe, target, outcome, problems, locate)
   if outcome.code == 0 then
     local functions_too = quirks.of(target.devices).accepts_undefined_functions
     problems = list.filter(problems, function(problem)
       return problem.is_certain or functions_too
     end)
   elseif not problems[1] then
-    problems = symbols.problems_in_log(recipe, log.symbols(failure.whole_log(outcome.reports)))
+    problems =
+      symbols.problems_in_log(recipe, log.symbols(failure.whole_log(outcome.reports)), locate)
   end
   if problems[1] then
-    fail(recipe, target, outcome, explain_link(recipe, problems))
+    fail(recipe, target, outcome, explain_link(recipe, problems, locate))
   elseif outcome.code ~= 0 then
     local options = recipe.link_options[1]
       and "the link_options were: " .. table.concat(recipe.link_options, " ")
@@ -128,8 +142,8 @@ end
 ---@param target clbuild.Target
 ---@return clbuild.Product
 local function call_linker(parent, recipe, inputs, target)
-  local problems = symbols.problems(recipe)
-  check_before(recipe, target, problems)
+  local problems, locate = symbols.problems(recipe), locator(parent, target)
+  check_before(recipe, target, problems, locate)
   local scope <close> = new_scope()
   local needs_fresh_kernels = recipe.kind == "executable"
     and quirks.of(target.devices).kernels_need_fresh_objects
@@ -139,7 +153,7 @@ local function call_linker(parent, recipe, inputs, target)
   end
   local program = compiler.new_program(parent)
   local outcome = compiler.link(program, target.devices, recipe, handles)
-  check_after(recipe, target, outcome, problems)
+  check_after(recipe, target, outcome, problems, locate)
   return product.from_driver(program, recipe, target, outcome)
 end
 

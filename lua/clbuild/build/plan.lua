@@ -44,7 +44,14 @@ end
 ---@param spec clbuild.CheckedSpec
 ---@return clbuild.CheckedSpec spec with its file as it is now
 function plan.reread(spec)
-  return list.merge(spec, { text = spec.file and text.from_file(spec.file) })
+  local fresh = list.merge(spec, { text = spec.file and text.from_file(spec.file) })
+  if spec.parts then
+    local parts = list.map(spec.parts, function(part)
+      return list.merge(part, { text = part.file and text.from_file(part.file) })
+    end)
+    fresh.text, fresh.parts = text.join(parts, spec.name)
+  end
+  return fresh
 end
 
 ---@param outline { kind: "library" | "executable", name: string, link_options: string[]? }

@@ -1,43 +1,87 @@
--- Building a program again with a kernel added that answers questions about its types.
+-- Building one unit of a program again, with a kernel added that answers questions about its types.
 
 local cache = require "clbuild.build.cache"
 local compiler = require "clbuild.driver.compiler"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
+local new_scope = require "clbuild.support.scope"
 local product = require "clbuild.build.product"
+local questions = require "clbuild.reflect.questions"
 local recipes = require "clbuild.source.recipe"
 local run = require "clbuild.build.run"
+local units = require "clbuild.source.unit"
 
 ---@param leaf clbuild.Recipe
----@param addition string
+---@param header string
 ---@return clbuild.Recipe
-local function with_addition(leaf, addition)
+local function with_header(leaf, header)
   local unit = list.merge(leaf.unit, { files = list.copy(leaf.unit.files) })
-  unit.files[1] = list.merge(unit.files[1], { text = unit.files[1].text .. addition })
+  local source, spelling = unit.files[1], '"' .. questions.FILE .. '"'
+  table.insert(unit.files, { name = questions.FILE, text = header, targets = {} })
+  unit.files[1] = list.merge(source, {
+    text = ("%s\n\n#include %s\n"):format(source.text, spelling),
+    targets = list.merge(
+      source.targets,
+      { [units.key(source.parts and tostring(#source.parts) or "", spelling)] = #unit.files }
+    ),
+  })
   unit.options = list.filter(unit.options, function(option)
-    return not option:find "^%-Werror"
+    return not option:find "^%-W" and option ~= "-w"
   end)
-  table.insert(unit.options, "-w")
   return { kind = leaf.kind, name = leaf.name, unit = unit }
+end
+
+---The other units of a link need no second compile.
+---@param parent clbuild.Program
+---@param leaf clbuild.Recipe
+---@param device clbuild.Device
+---@return clbuild.Built?
+local function as_compiled(parent, leaf, device)
+  local binary = leaf.binaries and leaf.binaries[device]
+  local entry = { logs = {}, binaries = { binary }, kernels = {}, parameters = {} }
+  return binary
+    and list.merge(product.from_entry(parent, leaf, { devices = { device } }, entry), {
+      recipe = leaf,
+      devices = { device },
+      is_fresh = true,
+      log = "",
+      diagnostics = {},
+    })
+end
+
+---@param built clbuild.Built
+---@param parent clbuild.Program
+---@param home clbuild.Recipe
+---@param header string
+---@return clbuild.Built
+local function build_with(built, parent, home, header)
+  local target = { devices = { built.devices[1] }, cache = false }
+  if not built.recipe.inputs then
+    return run.recipe(parent, with_header(home, header), target)
+  end
+  local scope <close> = new_scope()
+  local inputs = list.map(list.pluck(recipes.leaves(built.recipe), "recipe"), function(leaf)
+    local part = leaf ~= home and as_compiled(parent, leaf, built.devices[1])
+      or run.recipe(parent, leaf == home and with_header(leaf, header) or leaf, target)
+    scope:own(part.program)
+    return part
+  end)
+  return run.link(parent, built.recipe, inputs, target)
 end
 
 ---@param built clbuild.Built
 ---@param parent clbuild.Program any that is alive in its context
 ---@return clbuild.Probe
 return function(built, parent)
-  return function(leaf, addition, bytes)
+  return function(home, header, bytes)
     local key = built.cache ~= false
       and built.key
-      and product.key(built, built.key, leaf.unit.files[1].text, addition)
+      and product.key(built, built.key, recipes.fingerprint(home), header)
     local answers = key and cache.get(key)
     if answers then
       return answers
     end
-    local recipe = recipes.map(built.recipe, function(each)
-      return each == leaf and with_addition(leaf, addition) or each
-    end)
-    local target = { devices = built.devices, cache = false }
-    local probe, refusal = errors.attempt(errors.OF_CODE, run.recipe, parent, recipe, target)
+    local probe, refusal = errors.attempt(errors.OF_CODE, build_with, built, parent, home, header)
     if not probe then
       return nil, refusal
     end

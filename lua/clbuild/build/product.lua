@@ -40,7 +40,21 @@ local BUILDS_BEFORE_SLOW_STORE = 6
 ---@param ... any plain data: all else that the result depends on
 ---@return string
 function product.key(target, ...)
-  return cache.key(list.map(target.devices, compiler.identity), ...)
+  return cache.key(
+    list.map(target.devices, compiler.identity),
+    compiler.environment(target.devices),
+    ...
+  )
+end
+
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
+---@return boolean
+local function wants_cache(recipe, target)
+  local would_lose_source = recipe.kind == "executable"
+    and not recipe.inputs
+    and quirks.of(target.devices).binaries_lose_source
+  return target.cache == "always" or target.cache ~= false and not would_lose_source
 end
 
 ---@param program clbuild.Program
@@ -116,7 +130,7 @@ end
 ---@param key string?
 ---@return clbuild.Product?
 function product.from_cache(parent, recipe, target, key)
-  local entry = target.cache ~= false and key and cache.get(key)
+  local entry = wants_cache(recipe, target) and key and cache.get(key)
   local found = entry and product.from_entry(parent, recipe, target, entry)
   return found and list.merge(found, { cached = true }) or nil
 end
@@ -140,7 +154,7 @@ end
 ---@param target clbuild.Target
 ---@param key string?
 function product.keep(made, recipe, target, key)
-  if target.cache == false or not key or not cache.is_usable() then
+  if not wants_cache(recipe, target) or not key or not cache.is_usable() then
     return
   end
   local is_slow = recipe.kind == "executable"

@@ -10,17 +10,19 @@ local schema = require "clbuild.build.saved_schema"
 local signature = require "clbuild.reflect.signature"
 local store = require "clbuild.support.store"
 local typedefs = require "clbuild.reflect.typedefs"
+local units = require "clbuild.source.unit"
 local version = require "clbuild.support.version"
 
 ---A program from a saved file, which also tells what cannot be learnt without the sources.
 ---@class clbuild.Loaded : clbuild.Built
 ---@field layouts table<string, clbuild.Layout>?
 ---@field splittable boolean?
+---@field uneven_groups boolean?
 
 local saved = {}
 
 ---@type clbuild.Format
-local FORMAT = { tag = "PROG", version = 1, what = "a saved program" }
+local FORMAT = { tag = "PROG", version = 2, what = "a saved program" }
 
 ---@param record clbuild.Record
 ---@return table<string, clbuild.Layout> layouts of all typedefs, which need the sources to be learnt
@@ -29,12 +31,9 @@ local function learn_layouts(record)
   for _, kernel in ipairs(record.kernels) do
     for _, slot in ipairs(list.map(record.parameters(kernel), signature.slot)) do
       if signature.needs_resolving(slot) then
-        typedefs.layout(types, kernel, slot)
+        layouts[typedefs.key(kernel, slot)] = typedefs.layout(types, kernel, slot)
       end
     end
-  end
-  for key, layout in pairs(types.layouts) do
-    layouts[key] = not key:find "\0" and layout or nil
   end
   return layouts
 end
@@ -52,7 +51,17 @@ function saved.save(record, file, with_sources)
     )
   end
   local function without_paths(each)
-    return { name = each.name, text = each.text, targets = each.targets, forwards = each.forwards }
+    local parts = each.parts
+      and list.map(each.parts, function(part)
+        return { name = part.name, first = part.first }
+      end)
+    return {
+      name = each.name,
+      text = each.text,
+      targets = each.targets,
+      parts = parts,
+      found_by = each.found_by,
+    }
   end
   store.write(file, FORMAT, {
     clbuild = version,
@@ -74,6 +83,7 @@ function saved.save(record, file, with_sources)
     parameters = product.all_parameters(record),
     layouts = not (with_sources and recipes.units(record.recipe)) and learn_layouts(record) or {},
     splittable = record.is_splittable(),
+    uneven_groups = record.allows_uneven_groups,
     -- Both quote the source.
     log = with_sources and record.log or "",
     diagnostics = with_sources and record.diagnostics or {},
@@ -98,7 +108,26 @@ local function from_binaries(parent, content, recipe, target, binaries)
       diagnostics = content.diagnostics,
       layouts = content.layouts,
       splittable = content.splittable,
+      uneven_groups = content.uneven_groups,
     })
+end
+
+---Format 1 has one target for `#include` and `#include_next`, and lists what macros name apart. Its
+---`splittable` came from a scan that could be wrong.
+---@param content table
+local function upgrade_from_1(content)
+  content.splittable = nil
+  for _, unit in ipairs(recipes.units(content.recipe) or {}) do
+    for _, file in ipairs(unit.files) do
+      for spelling, target in pairs(list.copy(file.targets)) do
+        file.targets[units.key("n", spelling)] = target
+      end
+      for name, target in pairs(file.forwards or {}) do
+        file.targets[units.key("m", '"' .. name .. '"')] = target
+        file.targets[units.key("m", "<" .. name .. ">")] = target
+      end
+    end
+  end
 end
 
 ---@param parent clbuild.Context | clbuild.Program
@@ -106,9 +135,11 @@ end
 ---@param target clbuild.Target
 ---@return clbuild.Loaded
 function saved.load(parent, file, target)
-  local content = store.read(file, FORMAT)
+  local content, format_version = store.read(file, FORMAT)
   if not schema.accepts(content) then
     errors.raise("io", "cannot load %s: its contents are not those of a saved program", file)
+  elseif format_version == 1 then
+    upgrade_from_1(content)
   end
   local recipe = recipes.map(content.recipe, function(leaf)
     return list.merge(leaf, {

@@ -84,8 +84,12 @@ end
 local files = list_of(record {
   name = text,
   text = bytes,
-  targets = map_of(bytes, integer),
-  forwards = maybe(map_of(text, integer)),
+  targets = map_of(bytes, function(value)
+    return value == false or integer(value)
+  end),
+  parts = maybe(list_of(record { name = text, first = size })),
+  found_by = maybe(text),
+  forwards = maybe(map_of(text, integer)), -- in format 1
 })
 
 local unit_fields = record {
@@ -104,7 +108,7 @@ local function unit(value)
     return false
   end
   local headers = map_of(bytes, function(index)
-    return index > 1 and value.files[index]
+    return not index or index > 1 and value.files[index]
   end)
   return value.il and not value.files[1] and not spirv.fault(value.il)
     or not value.il
@@ -185,6 +189,7 @@ local program = record {
   ),
   layouts = map_of(text, layout),
   splittable = flag,
+  uneven_groups = flag,
   log = bytes,
   diagnostics = list_of(diagnostic),
 }

@@ -18,6 +18,8 @@ local spec = {}
 ---@field headers table<string, string>
 ---@field include string[]
 ---@field defines table<string, string | number | false>
+---@field constants table<integer, number | boolean>
+---@field lost_quotes string? a define that an options string gave in quotes, which splitting removed
 ---@field std string?
 ---@field options string[]?
 ---@field link_options string[]?
@@ -27,11 +29,21 @@ local spec = {}
 ---@class clbuild.CheckedSpec : clbuild.Settings
 ---@field name string
 ---@field text string? normalized
+---@field parts clbuild.SourcePart[]? if any of them has a name or a file
 ---@field file string?
 ---@field il string?
 
-local SETTING_KEYS =
-  list.set { "name", "headers", "include", "defines", "std", "options", "devices", "cache" }
+local SETTING_KEYS = list.set {
+  "name",
+  "headers",
+  "include",
+  "defines",
+  "constants",
+  "std",
+  "options",
+  "devices",
+  "cache",
+}
 local SPEC_KEYS = list.merge(SETTING_KEYS, list.set { "source", "file", "il" })
 local LINK_KEYS = list.merge(SETTING_KEYS, list.set { "link_options" })
 
@@ -90,7 +102,7 @@ local function option_words(options, what)
   for _, item in ipairs(check.texts(options, what)) do
     local stays_whole = type(options) == "table" and (takes_value or item:find "^%-[DI]")
     list.extend(words, stays_whole and { item } or split_words(item))
-    takes_value = item == "-D" or item == "-I"
+    takes_value = item == "-D" or item == "-I" or item == "-U"
   end
   return words
 end
@@ -102,7 +114,7 @@ local function add_options(settings, words)
   settings.options = {}
   local at = 1
   while words[at] do
-    local flag, value = words[at]:match "^%-([DI])%s*(.*)"
+    local flag, value = words[at]:match "^%-([DIU])%s*(.*)"
     if value == "" then
       at = at + 1
       value = check.text(words[at], "the value of option -" .. flag)
@@ -110,6 +122,9 @@ local function add_options(settings, words)
     if flag == "D" then
       local name, equals, text = value:match "^([^=]*)(=?)(.*)"
       add_define(settings.defines, name, equals == "" or text)
+    elseif flag == "U" then
+      settings.defines[check.identifier(value, "the value of option -U")] = false
+      table.insert(settings.options, "-U" .. value)
     else
       table.insert(flag and settings.include or settings.options, value or words[at])
     end
@@ -132,6 +147,22 @@ local function read_headers(given)
     headers[path.tidy(name)] = source.from_text(text --[[@as string]], name)
   end
   return headers
+end
+
+---@param given any
+---@return table<integer, number | boolean>
+local function read_constants(given)
+  local constants = check.table(given, "constants")
+  for id, value in next, constants do
+    check.integer(id, 0, "a key of constants")
+    check.that(
+      type(value) == "number" or type(value) == "boolean",
+      ("constants[%d]"):format(id),
+      "a number or a boolean",
+      value
+    )
+  end
+  return constants
 end
 
 ---@param given any
@@ -166,6 +197,10 @@ local function read_settings(given)
     headers = given.headers ~= nil and read_headers(given.headers) or {},
     include = given.include ~= nil and check.texts(given.include, "include") or {},
     defines = {},
+    constants = given.constants ~= nil and read_constants(given.constants) or {},
+    lost_quotes = type(given.options) == "string"
+        and given.options:match "%-D%s*([%w_]+=%S*['\"]%S*)"
+      or nil,
     std = std,
     link_options = given.link_options ~= nil and option_words(given.link_options, "link_options")
       or nil,
@@ -236,7 +271,8 @@ function spec.read(given)
     end
     checked.il = given.il
   else
-    checked.text = source.from_texts(given.source, checked.name)
+    checked.text, checked.parts =
+      source.join(source.read_parts(given.source, checked.name), checked.name)
   end
   return checked
 end
@@ -262,6 +298,7 @@ function spec.over(defaults, settings)
   local merged = list.merge(defaults, settings)
   merged.headers = list.merge(defaults.headers, settings.headers)
   merged.defines = list.merge(defaults.defines, settings.defines)
+  merged.constants = list.merge(defaults.constants, settings.constants)
   merged.include = list.unique(list.extend(list.copy(settings.include), defaults.include))
   return merged
 end

@@ -10,6 +10,8 @@ local arguments = {}
 ---@field flags string[]
 ---@field value string? the name of its value, if it takes one
 ---@field repeats boolean?
+---@field pattern string? of the words that are this option whole, as a compiler's flags are
+---@field keeps_flag boolean? its value is stored with the flag in front
 ---@field help string
 
 ---@class clbuild.CommandLine : { [integer]: string }
@@ -20,7 +22,9 @@ local arguments = {}
 ---@return string? value that is joined to it
 local function split(word)
   local flag, value = word:match "^(%-%-[^=]*)=(.*)"
-  if not flag and not word:find "^%-%-" then
+  if word:find "^%-MF" then
+    return "-MF", word:match "^%-MF(.+)"
+  elseif not flag and not word:find "^%-%-" then
     flag, value = word:match "^(%-.)(.+)"
   end
   return flag or word, value
@@ -32,14 +36,19 @@ end
 function arguments.parse(words, options)
   local by_flag, line, at = {}, {}, 1
   for _, option in ipairs(options) do
-    for _, flag in ipairs(option.flags) do
+    for _, flag in ipairs(option.pattern and {} or option.flags) do
       by_flag[flag] = option
     end
   end
   while words[at] and words[at] ~= "--" do
     local flag, value = split(words[at])
     local option = by_flag[flag]
-    if not flag:find "^%-." then
+    local whole = list.find(options, function(each)
+      return each.pattern and words[at]:find(each.pattern)
+    end)
+    if whole then
+      line[whole.key] = list.extend(line[whole.key] or {}, { words[at] })
+    elseif not flag:find "^%-." then
       line[#line + 1] = words[at]
     elseif not option then
       errors.raise(
@@ -55,6 +64,7 @@ function arguments.parse(words, options)
         at = at + 1
         value = words[at] or errors.raise("argument", "%s needs a %s", flag, option.value)
       end
+      value = option.keeps_flag and flag .. value or value
       line[option.key] = option.repeats and list.extend(line[option.key] or {}, { value })
         or value
         or true

@@ -1,12 +1,11 @@
 -- clbuild check, build and inspect.
 
 local cl = require "clbuild"
-local errors = require "clbuild.support.errors"
+local emit = require "clbuild.cli.emit"
 local list = require "clbuild.support.list"
 local literal = require "clbuild.support.literal"
 local output = require "clbuild.cli.output"
 local project = require "clbuild.cli.project"
-local store = require "clbuild.support.store"
 local system = require "clbuild.support.system"
 
 local commands = {}
@@ -73,29 +72,11 @@ end
 ---@param line clbuild.CommandLine
 ---@return integer status
 function commands.build(line)
-  if not line.output then
-    errors.raise("argument", "build needs -o OUT")
-  elseif line.compile_only and (line[2] or line.library) then
-    errors.raise(
-      "argument",
-      "-c makes an object of one file; for a library, give --library without -c"
-    )
-  elseif
-    system.stat(line.output)
-    and not store.recognizes(line.output)
-    and system.stat(line.output).size > 0
-  then
-    errors.raise("io", "%s exists and is no saved program; remove it first", line.output)
-  end
-  for _, file in ipairs(system.stat(line.output) and line or {}) do
-    if system.realpath(file) == system.realpath(line.output) then
-      errors.raise("argument", "%s is both an input and the output", file)
-    end
-  end
+  emit.check(line)
   local ctx <close> = cl.context(line.device)
   local verdict = project.build(ctx, line)
   if verdict.program then
-    verdict.program:save(line.output, { sources = not line.no_sources })
+    emit.write(verdict.program, line)
   end
   return conclude(verdict, line)
 end

@@ -14,12 +14,18 @@ local MISUSE, INTERRUPTED = 2, 130
 ---@type clbuild.Option[]
 local OPTIONS = {
   { key = "include", flags = { "-I" }, value = "FOLDER", repeats = true, help = "search it for headers" },
-  { key = "defines", flags = { "-D" }, value = "NAME[=VALUE]", repeats = true, help = "define a macro" },
+  { key = "options", flags = { "-D" }, value = "NAME[=VALUE]", repeats = true, keeps_flag = true, help = "define a macro" },
+  { key = "options", flags = { "-U" }, value = "NAME", repeats = true, keeps_flag = true, help = "undefine a macro" },
+  { key = "options", flags = { "-cl-OPTION" }, pattern = "^%-cl%-.", help = "an option of OpenCL's" },
+  { key = "options", flags = { "-WNAME" }, pattern = "^%-W.", help = "such as -Wall, -Wno-shadow or -Werror" },
+  { key = "options", flags = { "-w", "-g", "-OLEVEL" }, pattern = "^%-[wgO]%w?$", help = "no warnings; debug info; -O0 does not optimize" },
   { key = "std", flags = { "--std" }, value = "VERSION", help = "the language version, such as CL2.0" },
   { key = "options", flags = { "--option" }, value = "OPTION", repeats = true, help = "pass it to the compiler" },
   { key = "compile_only", flags = { "-c" }, help = "compile, and do not link" },
   { key = "watch", flags = { "--watch" }, help = "check again whenever a file is saved" },
   { key = "output", flags = { "-o" }, value = "OUT", help = "the file to write" },
+  { key = "emit", flags = { "--emit" }, value = "FORM", help = "source, binary or c, in place of a saved program" },
+  { key = "dependencies", flags = { "-MF" }, value = "FILE", help = "write the headers there, as a rule for Make" },
   { key = "library", flags = { "--library" }, help = "link a library, not an executable" },
   { key = "no_sources", flags = { "--no-sources" }, help = "leave the sources out of the file" },
   { key = "json", flags = { "--json" }, help = "print JSON" },
@@ -28,7 +34,7 @@ local OPTIONS = {
   { key = "version", flags = { "--version" }, help = "print the version" },
 }
 
-local EVERYWHERE, COMPILING = "device help version ", "include defines std options json "
+local EVERYWHERE, COMPILING = "device help version ", "include std options json "
 
 -- stylua: ignore
 local COMMANDS = {
@@ -36,7 +42,7 @@ local COMMANDS = {
   { name = "check", operands = "FILE...", run = building.check, keys = COMPILING .. "compile_only library watch",
     help = "compile and link, and print any faults" },
   { name = "build", operands = "FILE... -o OUT", run = building.build,
-    keys = COMPILING .. "compile_only library output no_sources", help = "build, and save for ctx:load" },
+    keys = COMPILING .. "compile_only library output no_sources emit dependencies", help = "build, and save for ctx:load or a host program" },
   { name = "inspect", operands = "FILE...", run = building.inspect, keys = COMPILING,
     help = "show the kernels, their signatures and their limits" },
   { name = "cache", operands = "[stats | clear]", run = machine.cache, keys = "json",
@@ -69,7 +75,7 @@ local function usage(command)
   return ("usage: clbuild COMMAND [options]\n\n%s\n%s\n%s\n"):format(
     table.concat(lines),
     arguments.help(options_of ""),
-    "A FILE is OpenCL C, SPIR-V (.spv) or a saved program. `clbuild COMMAND --help` has more."
+    "A FILE is OpenCL C, C++ (.clcpp), SPIR-V (.spv), a saved program, or - for standard input.\n`clbuild COMMAND --help` has more."
   )
 end
 

@@ -4,6 +4,7 @@ local cl = require "clbuild"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local new_progress = require "clbuild.support.progress"
+local once = require "clbuild.support.once"
 local output = require "clbuild.cli.output"
 local store = require "clbuild.support.store"
 local system = require "clbuild.support.system"
@@ -15,24 +16,46 @@ local project = {}
 ---@field failures clbuild.Error[]
 ---@field warnings clbuild.Diagnostic[]
 
+local FLAG_STARTS = { "^%-[DIU]", "^%-cl%-", "^%-W%l", "^%-[wgO]%d?%f[%s\0]" }
+
+---Splits only before another flag and outside quotes, so that `-DX=3 + 4` stays one option.
+---@param text string
+---@return string[]
+local function split_flags(text)
+  local unquoted = text:gsub('%b""', function(quoted)
+    return ("_"):rep(#quoted)
+  end)
+  local options, start = {}, 1
+  for gap, at in unquoted:gmatch "%f[%s]()%s+()" do
+    local is_flag = list.find(FLAG_STARTS, function(pattern)
+      return text:find(pattern, at)
+    end)
+    if is_flag and gap > 1 then
+      options[#options + 1], start = text:sub(start, gap - 1), at
+    end
+  end
+  return list.extend(options, { text:sub(start) })
+end
+
+local read_input = once(function()
+  return io.stdin:read "a" or ""
+end)
+
 ---@param ctx clbuild.Context
 ---@param line clbuild.CommandLine
 ---@param file string
 ---@return clbuild.Program program source, unless the file is a saved program
 function project.open(ctx, line, file)
-  if store.recognizes(file) then
+  if file ~= "-" and store.recognizes(file) then
     return ctx:load(file)
   end
-  local options = list.map(line.defines or {}, function(define)
-    return "-D" .. define
-  end)
-  local spec = {
-    name = file,
-    include = line.include,
-    std = line.std,
-    options = list.extend(options, line.options or {}),
-  }
-  if file:find "%.spv$" then
+  local spec = { name = file, include = line.include, std = line.std, options = {} }
+  for _, option in ipairs(line.options or {}) do
+    list.extend(spec.options, split_flags(option))
+  end
+  if file == "-" then
+    spec.name, spec.source = "<stdin>", read_input()
+  elseif file:find "%.spv$" then
     local bytes, reason = system.read(file, math.maxinteger)
     spec.il = bytes or errors.raise("io", "cannot read %s: %s", file, reason)
   else
@@ -46,14 +69,9 @@ end
 ---@param ... any
 ---@return clbuild.Program? program nil for a fault in the code, which is noted
 local function attempt(verdict, step, ...)
-  local ok, result = pcall(step, ...)
-  if ok then
-    return result
-  elseif not cl.is_error(result) or result.kind ~= "compile" and result.kind ~= "link" then
-    error(result, 0)
-  end
-  table.insert(verdict.failures, result)
-  return nil
+  local program, err = errors.attempt(errors.OF_CODE, step, ...)
+  verdict.failures[#verdict.failures + 1] = err
+  return program
 end
 
 ---Compiles every unit, even after one has failed, and then links as the line asks.

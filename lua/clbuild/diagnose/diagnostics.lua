@@ -1,11 +1,12 @@
 -- From a driver's log to diagnostics in the user's own files, and from those to text.
 
 local check = require "clbuild.support.check"
+local directives = require "clbuild.source.directives"
 local lines_of = require "clbuild.source.lines"
 local list = require "clbuild.support.list"
 local log = require "clbuild.diagnose.log"
 local render = require "clbuild.source.render"
-local scan = require "clbuild.source.scan"
+local units = require "clbuild.source.unit"
 
 ---@class clbuild.Diagnostic
 ---@field file string
@@ -54,10 +55,15 @@ function diagnostics.parents(unit)
   local parents = {}
   for index, file in ipairs(unit.files) do
     local own_depth = parents[index] and parents[index].depth or 0
-    for _, include in ipairs(scan.includes(file.text)) do
-      local targets = include.spelling and { file.targets[include.spelling] } or file.forwards or {}
-      local depth = own_depth + include.depth + (include.spelling and 0 or 1000)
-      for _, target in pairs(include.is_test and {} or targets) do
+    for _, include in ipairs(directives.includes(file.text)) do
+      local mode = units.mode(file, include)
+      local targets =
+        { include.spelling and file.targets[units.key(mode, include.spelling)] or nil }
+      for key, target in pairs(include.spelling and {} or file.targets) do
+        targets[#targets + 1] = key:find("^" .. mode .. " ") and target or nil
+      end
+      local depth = own_depth + #include.conditions + (include.spelling and 0 or 1000)
+      for _, target in ipairs(include.is_test and {} or targets) do
         if target > index and (not parents[target] or depth < parents[target].depth) then
           parents[target] =
             { index = index, line = diagnostics.lines(file):locate(include.first), depth = depth }
@@ -66,6 +72,24 @@ function diagnostics.parents(unit)
     end
   end
   return parents
+end
+
+---@param file clbuild.File
+---@return integer[] lines on which its parts start
+local function part_lines(file)
+  return list.map(file.parts or {}, function(part)
+    return (diagnostics.lines(file):locate(part.first))
+  end)
+end
+
+---@param file clbuild.File
+---@param line integer
+---@return string name of the file, or of its part that has the line
+---@return integer line within that
+local function as_written(file, line)
+  local starts = part_lines(file)
+  local part = list.last_not_above(starts, line)
+  return part > 0 and file.parts[part].name or file.name, line - (starts[part] or 1) + 1
 end
 
 ---@param unit clbuild.Unit
@@ -78,12 +102,14 @@ function diagnostics.at(unit, parents, index, line, column)
   local file, chain, seen = unit.files[index], {}, {}
   local parent = parents[index]
   while parent and not seen[parent] do
-    chain[#chain + 1] = { file = unit.files[parent.index].name, line = parent.line }
+    local name, number = as_written(unit.files[parent.index], parent.line)
+    chain[#chain + 1] = { file = name, line = number }
     seen[parent], parent = true, parents[parent.index]
   end
+  local name, number = as_written(file, line)
   return {
-    file = file.name,
-    line = line,
+    file = name,
+    line = number,
     column = column,
     source = diagnostics.lines(file):get(line),
     included_from = chain[1] and chain,
@@ -91,14 +117,26 @@ function diagnostics.at(unit, parents, index, line, column)
 end
 
 ---@param place clbuild.Place as the driver named it
+---@param unit clbuild.Unit
 ---@param rendering clbuild.Rendering
 ---@return integer? index of the unit's file; 0 for the defines
 ---@return integer line
-local function find_file(place, rendering)
+local function find_file(place, unit, rendering)
   local staged, number = place.file:match "(clbuild%-(%d+)/[%w_./-]*)$"
   if staged and rendering.paths[tonumber(number)] == staged then
-    return tonumber(number), --[[@as integer]]
-      place.line
+    return math.tointeger(number), place.line - rendering.header_shift
+  end
+  -- For the sake of __FILE__, the rendering may have given the files their own names.
+  local starts = rendering.header_shift > 0 and part_lines(unit.files[1]) or {}
+  for part, start in ipairs(starts) do
+    if unit.files[1].parts[part].name == place.file then
+      return 1, start + place.line - 1
+    end
+  end
+  for index, file in ipairs(rendering.header_shift > 0 and unit.files or {}) do
+    if file.name == place.file then
+      return index, place.line
+    end
   end
   local is_source = not staged
     and list.find(SOURCE_NAMES, function(pattern)
@@ -108,16 +146,20 @@ local function find_file(place, rendering)
     return nil, place.line
   end
   local line = place.line - #rendering.prelude
+  for _, start in ipairs(starts) do -- each has a `#line`, which this driver has counted
+    line = line - (line > start and 1 or 0)
+  end
   return line > 0 and 1 or 0, line > 0 and line or place.line
 end
 
 ---@param entry clbuild.LogEntry
+---@param unit clbuild.Unit
 ---@param rendering clbuild.Rendering
 ---@param parents clbuild.Parents
-local function learn_parents(entry, rendering, parents)
-  local child = find_file(entry, rendering)
+local function learn_parents(entry, unit, rendering, parents)
+  local child = find_file(entry, unit, rendering)
   for i = #(entry.included_from or {}), 1, -1 do
-    local index, line = find_file(entry.included_from[i], rendering)
+    local index, line = find_file(entry.included_from[i], unit, rendering)
     if child and child > 1 and index and index > 0 then
       parents[child], child = { index = index, line = line }, index
     end
@@ -128,7 +170,10 @@ end
 ---@param unit clbuild.Unit
 ---@return string
 local function with_users_names(message, unit)
-  if not message:find("clbuild-", 1, true) then
+  local wanted = render.wanted(message:match "^'(.*)' file not found" or "")
+  if wanted then
+    return ("'%s' file not found"):format(wanted:sub(2, -2))
+  elseif not message:find("clbuild-", 1, true) then
     return message
   end
   return (
@@ -162,8 +207,8 @@ function diagnostics.from_logs(unit, rendering, logs)
   local entries, found = log.parse(table.concat(logs, "\n")), {}
   local parents = entries[1] and diagnostics.parents(unit) or {}
   for _, entry in ipairs(entries) do
-    learn_parents(entry, rendering, parents)
-    local index, line = find_file(entry, rendering)
+    learn_parents(entry, unit, rendering, parents)
+    local index, line = find_file(entry, unit, rendering)
     local each = { file = entry.file, line = line, column = entry.column }
     if index == 0 then
       each.file, each.source = "<defines>", rendering.prelude[line]
@@ -176,7 +221,8 @@ function diagnostics.from_logs(unit, rendering, logs)
     local owner = found[#found]
     if each.severity ~= "note" then
       found[#found + 1] = each
-    elseif owner and index then -- notes in the driver's own headers only list overloads
+    elseif owner and index and not (each.source or ""):find "^#define CLBUILD_" then
+      -- The others are in clbuild's own macros, or list overloads in the driver's headers.
       owner.notes = list.extend(owner.notes or {}, { each })
     end
   end

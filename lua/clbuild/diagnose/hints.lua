@@ -2,6 +2,7 @@
 -- applies. Advice on a failed link is in link_report.lua.
 
 local list = require "clbuild.support.list"
+local quirks = require "clbuild.driver.quirks"
 local scan = require "clbuild.source.scan"
 local units = require "clbuild.source.unit"
 
@@ -11,6 +12,7 @@ local units = require "clbuild.source.unit"
 ---@field errors clbuild.Diagnostic[]
 ---@field log string
 ---@field code integer
+---@field lost_quotes string? a define whose quotes went when an options string was split
 ---@field search_places fun(includer: integer, quoted: boolean): string[] where headers are sought
 
 local CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS = -43, -66
@@ -131,6 +133,34 @@ function RULES.non_ascii(case)
     end
   end
   return nil
+end
+
+function RULES.lost_quotes(case)
+  return case.lost_quotes
+    and case.errors[1]
+    and ("the options string was split as a shell would, which removed the quotes from -D%s; a list keeps them: options = { %q }"):format(
+      case.lost_quotes,
+      "-D" .. case.lost_quotes
+    )
+end
+
+function RULES.cpp(case)
+  local has_cpp = quirks.of({ case.device }).knows_cpp
+    or case.device:supports "cl_ext_cxx_for_opencl"
+  return case.errors[1]
+      and case.unit.name:find "%.clcpp$"
+      and not has_cpp
+      and ("%s has no C++ for OpenCL, so the file was read as OpenCL C; compile it to SPIR-V with clang, and give that as `il`"):format(
+        case.device.name
+      )
+    or nil
+end
+
+function RULES.unknown_header_test(case)
+  return error_matching(case, "division by zero in preprocessor")
+      and units.mentions(case.unit, "__has_include")
+      and "if a macro pastes together the name that __has_include tests, clbuild cannot look for that header; spell the whole name in some #define"
+    or nil
 end
 
 function RULES.path_for_source(case)

@@ -1,5 +1,6 @@
 -- Link problems in words: which symbol, which units, which line, and what to do.
 
+local find_places = require("clbuild.diagnose.places").find
 local list = require "clbuild.support.list"
 local recipes = require "clbuild.source.recipe"
 local suggest = require "clbuild.support.suggest"
@@ -7,8 +8,6 @@ local symbols = require "clbuild.diagnose.symbols"
 
 local MOST_UNITS_NAMED = 8
 local MOST_EXPLAINED = 20
-
----@alias clbuild.Roles table<clbuild.Role, clbuild.Diagnostic>
 
 ---@param leaves clbuild.Leaf[]
 ---@return string
@@ -100,7 +99,7 @@ end
 local function undefined_hint(problem, places, recipe)
   local name = problem.name
   for _, leaf in ipairs(recipes.leaves(recipe)) do
-    local place = (symbols.locate(leaf, { [name] = true })[name] or {}).definition
+    local place = (find_places(leaf.recipe.unit, { [name] = true })[name] or {}).definition
     if place then
       return ("%s:%d seems to define '%s', but does not export it: is it `static`, only `inline`, or under an #if?"):format(
         place.file,
@@ -173,25 +172,48 @@ local function add_diagnostic(problem, places, why)
   end
 end
 
+---Hints that differ only in their symbol become one, which names all those symbols.
+---@param hints string[] by problem
+---@param problems clbuild.Problem[]
+---@return string[]
+local function merge_hints(hints, problems)
+  local groups, order = {}, {}
+  for i, hint in ipairs(hints) do
+    local quoted = "'" .. problems[i].name .. "'"
+    local form = hint
+      :gsub(quoted:gsub("%p", "%%%0"), "\0")
+      :gsub(" is declared at .- but ", " is declared but ")
+    order[#order + 1] = not groups[form] and form or nil
+    groups[form] = list.extend(groups[form] or { first = hint }, { quoted })
+  end
+  return list.map(order, function(form)
+    local names = list.unique(groups[form])
+    local all = form:gsub("^\0 is", "\0 are"):gsub("\0", list.spoken(names):gsub("%%", "%%%%"), nil)
+    return names[2] and all:gsub("%f[%a]it%f[%A]", "them") or groups[form].first
+  end)
+end
+
 ---@param recipe clbuild.Recipe
 ---@param problems clbuild.Problem[]
+---@param locate clbuild.Locator
 ---@return clbuild.Explanation
-return function(recipe, problems)
+return function(recipe, problems, locate)
   local why = { diagnostics = {}, causes = {}, hints = {}, symbols = {} }
   local explained = table.move(problems, 1, MOST_EXPLAINED, 1, {})
   local names, located = list.set(list.pluck(explained, "name")), {}
   for _, problem in ipairs(explained) do
     local places = list.map(table.move(problem.leaves, 1, MOST_UNITS_NAMED, 1, {}), function(leaf)
-      located[leaf] = located[leaf] or symbols.locate(leaf, names)
+      located[leaf] = located[leaf] or locate(leaf, names)
       return located[leaf][problem.name] or {}
     end)
     add_diagnostic(problem, places, why)
     table.insert(why.hints, (WORDING[problem.problem].hint(problem, places, recipe)))
   end
+  why.hints = merge_hints(why.hints, explained)
   why.hints[#why.hints + 1] = #problems > #explained
       and ("%d more symbols are in `symbols`"):format(#problems - #explained)
     or nil
-  why.hints = list.unique(why.hints)
+
   why.symbols = list.map(problems, function(problem)
     return {
       name = problem.name,

@@ -1,11 +1,10 @@
 -- What keeps a set of objects from linking, worked out from their own symbol tables.
 
 local bitcode = require "clbuild.binary.bitcode"
-local declarations = require "clbuild.source.declarations"
-local diagnostics = require "clbuild.diagnose.diagnostics"
 local list = require "clbuild.support.list"
+local places = require "clbuild.diagnose.places"
 local recipes = require "clbuild.source.recipe"
-local scan = require "clbuild.source.scan"
+local units = require "clbuild.source.unit"
 
 local symbols = {}
 
@@ -17,10 +16,20 @@ local symbols = {}
 ---@field is_certain boolean? false if the driver might still supply it
 
 ---@param name string
----@return string name without the mangling of an overloadable function
+---@return string name without the mangling of an overloaded or C++ function: "scale", "ns::Box::size"
 local function demangle(name)
-  local length, rest = name:match "^_Z(%d%d?%d?)(.*)"
-  return length and rest:sub(1, tonumber(length)) or name
+  local is_nested, parts = name:find "^_ZN" ~= nil, {}
+  -- After the "N" may come the method's qualifiers, and its address space.
+  local at = name:match "^_ZN?U%dAS%d[KVRO]*()" or name:match "^_ZN?[KVROL]*()"
+  while at and (is_nested or not parts[1]) do
+    local length, start = name:match("^(%d%d?%d?)()", at)
+    local special = name:match("^([CD])%d", at)
+    parts[#parts + 1] = length and name:sub(start, start + length - 1)
+      or special and parts[1] and (special == "D" and "~" or "") .. parts[#parts]
+      or nil
+    at = length and start + length
+  end
+  return parts[1] and table.concat(parts, "::") or name
 end
 
 -- The built-in functions that have no overloads, and so on some drivers no mangled name.
@@ -39,30 +48,6 @@ local function is_reserved(name)
     or name:find "^_[_A-Z]" ~= nil
     or name:find "^_cl_" ~= nil
     or not name:find "^[%a_][%w_]*$"
-end
-
----Where the names stand in a leaf's text, in each role.
----@param leaf clbuild.Leaf
----@param names table<string, any>
----@return table<string, table<clbuild.Role, clbuild.Diagnostic>>
-function symbols.locate(leaf, names)
-  local unit, places, parents = leaf.recipe.unit, {}, nil
-  for index, file in ipairs(unit and unit.files or {}) do
-    for name, roles in pairs(declarations.find(scan.statements(file.text), names)) do
-      parents = parents or diagnostics.parents(unit --[[@as clbuild.Unit]])
-      places[name] = places[name] or {}
-      for role, position in pairs(roles) do
-        places[name][role] = places[name][role]
-          or diagnostics.at(
-            unit --[[@as clbuild.Unit]],
-            parents,
-            index,
-            diagnostics.lines(file):locate(position)
-          )
-      end
-    end
-  end
-  return places
 end
 
 ---@class clbuild.SymbolUses
@@ -141,40 +126,36 @@ end
 ---or with a mangled one that the source declares.
 ---@param name string
 ---@param leaf clbuild.Leaf
----@param overloads table<clbuild.Leaf, table> a memo
+---@param declared table<clbuild.Leaf, table> a memo
 ---@return boolean
-local function is_users(name, leaf, overloads)
+local function is_users(name, leaf, declared)
   local plain, unit = demangle(name), leaf.recipe.unit
   if plain == name or not unit then
     return not is_reserved(name)
+  elseif plain:find "::" then
+    return true
   end
-  if not overloads[leaf] then
-    overloads[leaf] = {}
-    for _, file in ipairs(unit.files) do
-      local code = file.text:find("overloadable", 1, true) and scan.statements(file.text) or ""
-      for statement in code:gmatch "[^;{}]+" do
-        for called in
-          (statement:find("overloadable", 1, true) and statement or ""):gmatch "%f[%w_]([%w_]+)%s*%("
-        do
-          overloads[leaf][called] = true
-        end
-      end
-    end
+  if not declared[leaf] then
+    local wanted = list.map(recipes.symbols(leaf.recipe) or {}, function(symbol)
+      return symbol.binding == "undefined" and demangle(symbol.name) or nil
+    end)
+    local can_overload = units.mentions(unit, "overloadable") or units.is_cpp(unit)
+    declared[leaf] = can_overload and places.find(unit, list.set(wanted)) or {}
   end
-  return overloads[leaf][plain] == true
+  return (declared[leaf][plain] or {}).declaration ~= nil
 end
 
 ---@param recipe clbuild.Recipe
 ---@return clbuild.Problem[]
 function symbols.problems(recipe)
   local by_name, is_complete = gather(recipes.leaves(recipe))
-  local overloads = {}
+  local declared = {}
   return list.map(list.keys(by_name), function(name)
     local problem = judge(name, by_name[name])
     if problem and problem.problem == "undefined" then
       local matters = recipe.kind ~= "library"
         and is_complete
-        and is_users(name, problem.leaves[1], overloads)
+        and is_users(name, problem.leaves[1], declared)
       -- No driver supplies a variable, though most link without it.
       problem.is_certain = problem.is_variable
       return matters and problem or nil
@@ -186,12 +167,13 @@ end
 ---For objects that cannot be read: what the log names, in the units whose text has the name.
 ---@param recipe clbuild.Recipe
 ---@param named table<string, "undefined" | "duplicate">
+---@param locate clbuild.Locator
 ---@return clbuild.Problem[]
-function symbols.problems_in_log(recipe, named)
+function symbols.problems_in_log(recipe, named, locate)
   return list.map(list.keys(named), function(mangled)
     local name = demangle(mangled)
     local leaves = list.map(recipes.leaves(recipe), function(leaf)
-      local roles = symbols.locate(leaf, { [name] = true })[name]
+      local roles = locate(leaf, { [name] = true })[name]
       return roles and (named[mangled] == "undefined" or roles.definition) and leaf or nil
     end)
     return { name = name, problem = named[mangled], leaves = leaves }

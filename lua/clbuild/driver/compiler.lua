@@ -2,10 +2,11 @@
 
 local core = require "clbuild.core"
 local errors = require "clbuild.support.errors"
+local interpreter = require "clbuild.support.interpreter"
 local list = require "clbuild.support.list"
-local new_stage = require "clbuild.driver.stage"
 local quirks = require "clbuild.driver.quirks"
 local scan = require "clbuild.source.scan"
+local stage = require "clbuild.driver.stage"
 local status = require "clbuild.support.status"
 local system = require "clbuild.support.system"
 local timeline = require "clbuild.support.timeline"
@@ -91,6 +92,13 @@ local function has_kernel_without_parameters(file)
   return false
 end
 
+---Clang prints "1 warning generated." to standard error, and puts the warning itself in the log.
+---A host program's standard error is left alone.
+---@return any? silence to be closed
+local function drop_diagnostic_counts()
+  return interpreter and system.hold_stderr " generated.\n" or nil
+end
+
 ---@param program clbuild.Program
 ---@param devices clbuild.Device[]
 ---@param unit clbuild.Unit
@@ -107,14 +115,29 @@ function compiler.compile(program, devices, unit, rendering, compile_only)
     local call = unit.il and "clCreateProgramWithIL" or "clCreateProgramWithSource"
     error(errors.from_code(code, call, ("the driver refused %s"):format(unit.name)))
   end
-  local stage <close> = new_stage()
-  stage:fill(rendering)
-  local omits_info = quirks.of(devices).argument_info_needs_parameters
-    and list.find(unit.files, has_kernel_without_parameters)
-  local options =
-    list.extend(list.extend(omits_info and {} or { ARGUMENT_INFO }, stage.options), unit.options)
-  code = core.program_build(program, devices, table.concat(options, " "), compile_only)
-  return outcome_of(program, devices, code, compile_only and "compile" or "build")
+  local folder <close> = stage.open(rendering.headers)
+  local options = table.concat(rendering.options, " ")
+  if folder then
+    stage.fill(folder.path, rendering.headers)
+    options = ("-I %s %s"):format(folder.path, options)
+  end
+  local _ <close> = drop_diagnostic_counts()
+  local function attempt(with_info)
+    code = core.program_build(
+      program,
+      devices,
+      (with_info and ARGUMENT_INFO .. " " or "") .. options,
+      compile_only
+    )
+    return outcome_of(program, devices, code, compile_only and "compile" or "build")
+  end
+  if not quirks.of(devices).argument_info_needs_parameters then
+    return attempt(true)
+  elseif compile_only then -- the fault would show only in the link, when it is too late to ask
+    return attempt(not list.find(unit.files, has_kernel_without_parameters))
+  end
+  local outcome = attempt(true)
+  return outcome.code ~= 0 and outcome.reports[1].log:find "ptxas" and attempt(false) or outcome
 end
 
 ---@param program clbuild.Program
@@ -191,11 +214,42 @@ function compiler.identity(device)
     { platform.name, platform.version, device.name, device.version, device.driver_version }
   -- A CPU driver compiles for the processor it finds, which its device's name may not tell.
   parts[#parts + 1] = ("%d-wide"):format(device.native_vector_width_float)
-  for _, name in ipairs(quirks.of({ device }).environment or {}) do
+  for _, name in ipairs(quirks.of({ device }).identity_variables or {}) do
     local value = system.getenv(name)
     parts[#parts + 1] = value and name .. "=" .. value
   end
   return table.concat(parts, "; ")
+end
+
+---The variables that could change what the driver compiles. Any of its own might, so all count but
+---those known not to.
+---@param devices clbuild.Device[]
+---@return string[] settings "NAME=value"
+function compiler.environment(devices)
+  local quirk, variables = quirks.of(devices), system.environment()
+  return list.map(list.keys(variables), function(name)
+    local is_the_drivers = list.find(quirk.variable_prefixes or {}, function(prefix)
+      return name:sub(1, #prefix) == prefix
+    end)
+    local is_harmless = name:find "_CACHE" or name:find "^POCL_DEBUG" or name == "OCLGRIND_LOG"
+    return is_the_drivers and not is_harmless and name .. "=" .. variables[name] or nil
+  end)
+end
+
+---@param devices clbuild.Device[]
+---@return clbuild.Dialect
+function compiler.dialect(devices)
+  local quirk = quirks.of(devices)
+  local function all_support(name)
+    return not list.find(devices, function(device)
+      return not device:supports(name)
+    end)
+  end
+  return {
+    has_doubles = all_support "cl_khr_fp64",
+    knows_cpp = quirk.knows_cpp or all_support "cl_ext_cxx_for_opencl",
+    avoids_line_directive = quirk.misquotes_after_line_directive,
+  }
 end
 
 return compiler

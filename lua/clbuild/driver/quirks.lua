@@ -15,7 +15,11 @@ local list = require "clbuild.support.list"
 ---@field kernels_need_fresh_objects boolean?
 ---@field argument_info_needs_parameters boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
----@field environment string[]? variables that change what the compiler produces
+---@field knows_cpp boolean?
+---@field renames_builtins boolean?
+---@field binaries_lose_source boolean?
+---@field identity_variables string[]? a saved binary is used only where these are as they were
+---@field variable_prefixes string[]? of the variables that may change what the compiler produces
 ---@field no_device_advice string?
 
 local DRIVERS = {
@@ -27,7 +31,14 @@ local DRIVERS = {
     link_needs_argument_info = true,
     -- Asking for the binary compiles every kernel, which takes about six builds' time.
     slow_executable_binaries = true,
-    environment = { "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_KERNELLIB_NAME" },
+    -- Each built-in's name is a macro for `_cl_name`, and so is a kernel's that has that name.
+    renames_builtins = true,
+    variable_prefixes = { "POCL_" },
+    identity_variables = {
+      "POCL_EXTRA_BUILD_FLAGS",
+      "POCL_WORK_GROUP_METHOD",
+      "POCL_KERNELLIB_NAME",
+    },
     no_device_advice = "PoCL has none if it cannot write to POCL_CACHE_DIR, or if POCL_DEVICES names none",
   },
   {
@@ -40,6 +51,9 @@ local DRIVERS = {
     platform = "^Intel",
     -- A kernel that comes from a library, or from an object's binary, has no argument info.
     kernels_need_fresh_objects = true,
+    -- It takes -cl-std=CLC++, and does not list the extension.
+    knows_cpp = true,
+    variable_prefixes = { "CL_CONFIG_", "VOLCANO_", "IGC_", "NEO", "Override", "Inject" },
   },
   {
     platform = "^NVIDIA",
@@ -49,6 +63,7 @@ local DRIVERS = {
     group_limit_is_understated = true,
     -- The argument info of a kernel with no parameters is PTX that does not assemble.
     argument_info_needs_parameters = true,
+    variable_prefixes = { "CUDA_FORCE_", "NV_", "__NV" },
   },
   {
     platform = "^Oclgrind",
@@ -60,16 +75,22 @@ local DRIVERS = {
     extern_variables_are_fatal = true,
     -- Its reports of overruns take the number from `#line`, and the text from the raw source.
     misquotes_after_line_directive = true,
-    environment = { "OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE" },
+    -- Its reports quote the source only of a program that was not loaded from a binary.
+    binaries_lose_source = true,
+    variable_prefixes = { "OCLGRIND_" },
+    identity_variables = { "OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE" },
   },
   {
     platform = "^rusticl",
     -- The linker hangs.
     duplicates_are_fatal = true,
+    variable_prefixes = { "RUSTICL_", "CLC_", "GALLIVM_", "LP_", "MESA_", "AMD_DEBUG", "INTEL_" },
     no_device_advice = "rusticl has none unless RUSTICL_ENABLE names a driver, such as llvmpipe",
   },
+  { platform = "^AMD", variable_prefixes = { "AMD_OCL_", "GPU_", "HSA_" } },
   {
     platform = "^Clover",
+    variable_prefixes = { "CLOVER_" },
     no_device_advice = "Clover has one only for certain AMD GPUs",
   },
 }

@@ -1,5 +1,5 @@
--- Asking the compiler what a typedef or a struct is: the text of a small kernel, to be added to the
--- unit that declares the type, and the reading of the sizes, offsets and types that it reports.
+-- Asking the compiler what typedefs and structs are: the text of a small kernel, to be added to the
+-- unit that declares them, and the reading of the sizes, offsets and types that it reports.
 
 local core = require "clbuild.core"
 local list = require "clbuild.support.list"
@@ -14,52 +14,95 @@ local list = require "clbuild.support.list"
 ---@field length integer? if it is an array, of however many dimensions
 ---@field is_pointer boolean?
 
+---@class clbuild.Question
+---@field type_text string
+---@field members clbuild.Member[]? to measure; a scan or an argument proposes them
+---@field asks_if_complete boolean? have the compiler confirm that there are no others
+
+---@class clbuild.Answer
+---@field layout clbuild.Layout? nil if the compiler cannot measure the type
+---@field refusal string? what it said against the members
+---@field lacks_members boolean? the type has more than those proposed
+
+---Builds a unit with a header added, and runs the kernel in that for so many bytes of answers.
+---@alias clbuild.Probe fun(leaf: clbuild.Recipe, header: string, bytes: integer): string?, clbuild.Error?
+
+local questions = { FILE = "<probe>" }
+
 local BUILTINS = list.keys(core.builtin_types())
 
 ---A macro that gives a type's position in BUILTINS, or 0.
 ---@return string
 local function classifier()
-  local tests = { plain = {}, fp16 = {}, fp64 = {} }
-  for code, name in ipairs(BUILTINS) do
-    local group = name:find "^double" and tests.fp64
-      or name:find "^half%d" and tests.fp16
-      or tests.plain
+  local tests = { plain = {}, fp16 = {}, fp64 = {}, atomic = {} }
+  local function add(group, code, name)
     group[#group + 1] = (" + %d * __builtin_types_compatible_p(T, %s)"):format(code, name)
-    group[#group + 1] = name == "char" and group[#group]:gsub("char", "signed char") or nil
   end
-  local lines = {}
-  for _, extension in ipairs { "fp16", "fp64" } do
-    lines[#lines + 1] = ([[
-#ifdef cl_khr_@
-#pragma OPENCL EXTENSION cl_khr_@ : enable
-#define clbuild_@(T) %s
-#else
-#define clbuild_@(T)
-#endif
-]]):gsub("@", extension):format(table.concat(tests[extension]))
+  for code, name in ipairs(BUILTINS) do
+    add(
+      name:find "^double" and tests.fp64 or name:find "^half%d" and tests.fp16 or tests.plain,
+      code,
+      name
+    )
+    if name == "char" then
+      add(tests.plain, code, "signed char")
+    elseif name == "int" or name == "uint" or name == "float" then
+      add(tests.atomic, code, "atomic_" .. name)
+    end
   end
-  return ("%s#define clbuild_code(T) (0%s clbuild_fp16(T) clbuild_fp64(T))\n"):format(
-    table.concat(lines),
-    table.concat(tests.plain)
-  )
+  local function optional(name, condition, opening)
+    return ("#if %s\n%s#define clbuild_%s(T) %s\n#else\n#define clbuild_%s(T)\n#endif\n"):format(
+      condition,
+      opening,
+      name,
+      table.concat(tests[name]),
+      name
+    )
+  end
+  return optional("fp16", "defined(cl_khr_fp16)", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n")
+    .. optional("fp64", "defined(cl_khr_fp64)", "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n")
+    .. optional("atomic", "__OPENCL_C_VERSION__ >= 200", "")
+    .. ("#define clbuild_code(T) (0%s clbuild_fp16(T) clbuild_fp64(T) clbuild_atomic(T))\n"):format(
+      table.concat(tests.plain)
+    )
 end
 
+local OPENING = [[
+#pragma clang diagnostic ignored "-Weverything"
+#pragma clang diagnostic error "-Wmissing-field-initializers"
+#ifdef __cplusplus
+template <class T> struct clbuild_bare { typedef T type; };
+template <class T> struct clbuild_bare<__global T> { typedef T type; };
+template <class T> struct clbuild_bare<__generic T> { typedef T type; };
+template <class T> struct clbuild_bare<__private T> { typedef T type; };
+#define __builtin_types_compatible_p(A, B) __is_same(const volatile clbuild_bare<A>::type, const volatile B)
+#endif
+]]
+
 ---@param members clbuild.Member[]?
+---@param type_text string
 ---@param prefix string
----@param questions string[]
-local function ask_about(members, prefix, questions)
-  for _, member in ipairs(members or {}) do
+---@param asked string[] expressions, five for each member
+---@param initializers string[] one for each struct, which compiles only if it names every member
+local function ask_about(members, type_text, prefix, asked, initializers)
+  local sample, values = ("((%s *)0)->"):format(type_text), {}
+  for i, member in ipairs(members or {}) do
     local whole = prefix .. member.name
     local element = whole .. ("[0]"):rep(member.dimensions)
-    list.extend(questions, {
-      ("__builtin_offsetof(clbuild_type, %s)"):format(whole),
-      ("sizeof(clbuild_sample->%s)"):format(whole),
-      ("clbuild_code(__typeof__(clbuild_sample->%s))"):format(whole),
-      ("sizeof(clbuild_sample->%s)"):format(element),
-      ("clbuild_code(__typeof__(clbuild_sample->%s))"):format(element),
+    list.extend(asked, {
+      ("__builtin_offsetof(%s, %s)"):format(type_text, whole),
+      ("sizeof(%s%s)"):format(sample, whole),
+      ("clbuild_code(__typeof__(%s%s))"):format(sample, whole),
+      ("sizeof(%s%s)"):format(sample, element),
+      ("clbuild_code(__typeof__(%s%s))"):format(sample, element),
     })
-    ask_about(member.members, element .. ".", questions)
+    values[i] = member.dimensions > 0 and "{}" or sample .. whole
+    ask_about(member.members, type_text, element .. ".", asked, initializers)
   end
+  local own_type = prefix == "" and type_text
+    or ("__typeof__(%s%s)"):format(sample, prefix:sub(1, -2))
+  initializers[#initializers + 1] = members
+    and ("(void)sizeof((%s){%s});"):format(own_type, table.concat(values, ", "))
 end
 
 ---@param members clbuild.Member[]?
@@ -84,40 +127,100 @@ local function read_members(members, base, answer)
     end)
 end
 
----Builds a unit with text added, and runs the kernel in that text for so many bytes of answers.
----@alias clbuild.Probe fun(leaf: clbuild.Recipe, addition: string, bytes: integer): string?, clbuild.Error?
+-- Each question has three lines of the kernel, so an error's line tells what the compiler refuses.
+local ABOUT_TYPE, ABOUT_MEMBERS, ABOUT_COMPLETENESS = 0, 1, 2
 
----@param probe clbuild.Probe
----@param leaf clbuild.Recipe the unit that has the type
----@param type_text string
----@param members clbuild.Member[]? to measure
----@return clbuild.Layout? layout nil if the question does not compile
----@return clbuild.Error? refusal
-return function(probe, leaf, type_text, members)
-  local questions = { "sizeof(clbuild_type)", "clbuild_code(clbuild_type)" }
-  ask_about(members, "", questions)
-  local statements = list.map(questions, function(question, i)
-    return ("  clbuild_answers[%d] = %s;\n"):format(i - 1, question)
-  end)
-  local addition = (
-    "\n\n%s#define clbuild_type %s\n#define clbuild_sample ((clbuild_type *)0)\n"
-    .. "__kernel void clbuild_probe(__global ulong *clbuild_answers) {\n%s}\n"
-  ):format(classifier(), type_text, table.concat(statements))
-
-  local answers, refusal = probe(leaf, addition, 8 * #questions)
-  if not answers then
-    return nil, refusal
+---@param open clbuild.Question[]
+---@return string header
+---@return integer first_line of the questions
+---@return integer count of the numbers that the kernel stores
+local function write_kernel(open)
+  local lines, undefined, count = {}, {}, 0
+  local function store(expressions)
+    return table.concat(list.map(expressions, function(expression)
+      count = count + 1
+      return ("clbuild_answers[%d] = %s; "):format(count - 1, expression)
+    end))
   end
-
-  local at = 1
-  local function answer()
-    local value
-    value, at = string.unpack("i8", answers, at)
-    return value
+  for _, question in ipairs(open) do
+    local text, asked, initializers = question.type_text, {}, {}
+    -- The driver gave the name as it was after expansion; a later macro must not change it.
+    local name = text:match "([%w_]+)%)0%)$" or text:match "[%w_]+$"
+    undefined[#undefined + 1] = name and ("#undef %s\n"):format(name)
+    ask_about(question.members, text, "", asked, initializers)
+    lines[#lines + 1] = store { ("sizeof(%s)"):format(text), ("clbuild_code(%s)"):format(text) }
+    lines[#lines + 1] = store(asked)
+    lines[#lines + 1] = question.asks_if_complete and table.concat(initializers) or ""
   end
-  return {
-    size = answer(),
-    builtin = BUILTINS[answer()],
-    members = read_members(members, 0, answer),
-  }
+  local head = OPENING
+    .. table.concat(undefined)
+    .. classifier()
+    .. "__kernel void clbuild_probe(__global ulong *clbuild_answers) {\n"
+  return head .. table.concat(lines, "\n") .. "\n}\n", select(2, head:gsub("\n", "")) + 1, count
 end
+
+---Takes out of the questions what the compiler has refused.
+---@param open clbuild.Question[]
+---@param err clbuild.Error
+---@param first_line integer
+---@param answers table<string, clbuild.Answer>
+---@return clbuild.Question[] open none if the fault is in no question
+local function without_refused(open, err, first_line, answers)
+  local left, has_learnt = list.map(open, list.copy), false
+  for _, each in ipairs(err.diagnostics) do
+    local line = each.file == questions.FILE and each.severity == "error" and each.line - first_line
+      or -1
+    local question, about = left[line // 3 + 1], line % 3
+    if question then
+      local answer, lacks_members =
+        answers[question.type_text], each.message:find "^missing " ~= nil
+      has_learnt, question.asks_if_complete = true, nil
+      question.is_refused = question.is_refused or about == ABOUT_TYPE
+      if
+        about == ABOUT_MEMBERS
+        or about == ABOUT_COMPLETENESS and lacks_members and question.members
+      then
+        answer.refusal, answer.lacks_members =
+          answer.refusal or each.message, about == ABOUT_COMPLETENESS
+        question.members = nil
+      end
+    end
+  end
+  return list.filter(has_learnt and left or {}, function(question)
+    return not question.is_refused
+  end)
+end
+
+---Answers all the questions in one build, unless some do not compile.
+---@param probe clbuild.Probe
+---@param leaf clbuild.Recipe the unit that has the types
+---@param open clbuild.Question[]
+---@return table<string, clbuild.Answer> answers by type
+function questions.ask(probe, leaf, open)
+  local answers = {}
+  for _, question in ipairs(open) do
+    answers[question.type_text] = {}
+  end
+  while open[1] do
+    local header, first_line, count = write_kernel(open)
+    local bytes, err = probe(leaf, header, 8 * count)
+    local at = 1
+    local function answer()
+      at = at + 8
+      return (
+        string.unpack("i8", bytes --[[@as string]], at - 8)
+      )
+    end
+    for _, question in ipairs(bytes and open or {}) do
+      answers[question.type_text].layout = {
+        size = answer(),
+        builtin = BUILTINS[answer()],
+        members = read_members(question.members, 0, answer),
+      }
+    end
+    open = err and without_refused(open, err, first_line, answers) or {}
+  end
+  return answers
+end
+
+return questions

@@ -16,6 +16,13 @@ local signature = {}
 ---@field write_only boolean?
 ---@field in_constant_space boolean?
 
+-- An atomic has the bytes of the type that it is named for.
+-- stylua: ignore
+signature.ATOMICS = {
+  atomic_int = "int", atomic_uint = "uint", atomic_long = "long", atomic_ulong = "ulong",
+  atomic_float = "float", atomic_double = "double", atomic_flag = "int",
+}
+
 ---@param raw table
 ---@param position integer
 ---@return clbuild.Slot
@@ -48,7 +55,10 @@ function signature.slot(raw, position)
   return {
     kind = raw.space == "local" and "local" or "pointer",
     name = name,
-    element = (element:find "%*$" or element:find("[", 1, true)) and "void" or element,
+    element = (element:find "%*$" or element:find("[", 1, true)) and "void"
+      or signature.ATOMICS[element]
+      or core.type_name(element:match "^_Atomic%((.*)%)$" or "")
+      or element,
     hides_pointer = stars == 0,
     declaration = stars > 0 and ("%s %s *%s"):format(qualifiers, element, name)
       or element .. " " .. name,

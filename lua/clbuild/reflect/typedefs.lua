@@ -1,20 +1,23 @@
 -- What a parameter's typedef or struct really is, and whether a Lua struct matches it.
 
-local ask = require "clbuild.reflect.questions"
 local core = require "clbuild.core"
 local declarations = require "clbuild.source.declarations"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
+local questions = require "clbuild.reflect.questions"
 local recipes = require "clbuild.source.recipe"
 local scan = require "clbuild.source.scan"
-local system = require "clbuild.support.system"
+local signature = require "clbuild.reflect.signature"
+local units = require "clbuild.source.unit"
 
 ---A program's typedefs and structs, which are learnt as they are needed.
 ---@class clbuild.Types
 ---@field recipe clbuild.Recipe
 ---@field probe clbuild.Probe
----@field layouts table<string, clbuild.Layout | false>
+---@field parameters table<string, table[]> of every kernel
+---@field stored table<string, clbuild.Layout> from a saved program, by typedefs.key
+---@field measured table<clbuild.Recipe, table<string, clbuild.Answer>> by unit, then by type
 
 local typedefs = {}
 
@@ -25,16 +28,17 @@ local DEEPEST_SAMPLE = 32
 ---@return clbuild.Recipe? leaf that defines the kernel, if the program can be built again
 local function home_of(recipe, kernel)
   local leaves = recipes.units(recipe) and list.pluck(recipes.leaves(recipe), "recipe") or {}
-  local home = #leaves == 1 and leaves[1]
-    or list.find(leaves, function(leaf)
+  local homes = #leaves == 1 and leaves
+    or list.filter(leaves, function(leaf)
       local symbols = recipes.symbols(leaf)
       if not symbols then
-        return not leaf.unit.il and scan.find_word(leaf.unit.files[1].text, kernel)
+        return leaf.unit.il or units.could_spell(leaf.unit, { kernel })
       end
       return list.find(symbols, function(symbol)
         return symbol.name == kernel and symbol.binding == "defined"
       end)
     end)
+  local home = #homes == 1 and homes[1] or nil
   return home and not home.unit.il and home or nil
 end
 
@@ -68,53 +72,72 @@ local function members_like(sample, depth)
   return members[1] and members or nil
 end
 
+---@param slot clbuild.Slot
+---@return string
+local function type_text_of(slot)
+  return slot.hides_pointer and ("__typeof__(*(%s)0)"):format(slot.element) or slot.element --[[@as string]]
+end
+
+---@param kernel string
+---@param slot clbuild.Slot
+---@return string key of its layout in a saved program
+function typedefs.key(kernel, slot)
+  return kernel .. " " .. type_text_of(slot)
+end
+
+---Learns every type that the kernels of one unit take, in one build.
+---@param types clbuild.Types
+---@param home clbuild.Recipe
+---@return table<string, clbuild.Answer>
+local function measure_unit(types, home)
+  local code = table.concat(
+    list.map(home.unit.files, function(file)
+      return scan.statements(file.text)
+    end),
+    "\n"
+  )
+  local open, seen = {}, {}
+  for _, kernel in ipairs(list.keys(types.parameters)) do
+    local slots =
+      list.filter(list.map(types.parameters[kernel], signature.slot), signature.needs_resolving)
+    for _, slot in ipairs(slots[1] and home_of(types.recipe, kernel) == home and slots or {}) do
+      local text = type_text_of(slot)
+      open[#open + 1] = not seen[text]
+          and {
+            type_text = text,
+            members = declarations.struct_members(code, slot.element),
+            asks_if_complete = true,
+          }
+        or nil
+      seen[text] = true
+    end
+  end
+  return questions.ask(types.probe, home, open)
+end
+
 ---@param types clbuild.Types
 ---@param kernel string
 ---@param slot clbuild.Slot
----@param sample any
----@return clbuild.Layout? layout nil if the program cannot tell
-function typedefs.layout(types, kernel, slot, sample)
+---@return clbuild.Layout? layout nil if the program cannot tell; with members only if it has them all
+function typedefs.layout(types, kernel, slot)
   local home = home_of(types.recipe, kernel)
-  local type_text = slot.hides_pointer and ("__typeof__(*(%s)0)"):format(slot.element)
-    or slot.element --[[@as string]]
-  local key = kernel .. " " .. type_text
-  local layout = types.layouts[key]
   if not home then
-    return layout or nil
+    return types.stored[typedefs.key(kernel, slot)]
   end
+  types.measured[home] = types.measured[home] or measure_unit(types, home)
+  return types.measured[home][type_text_of(slot)].layout
+end
 
-  -- All of a unit's kernels share its types.
-  local shared = home.name .. "\0" .. system.digest(home.unit.files[1].text) .. type_text
-  layout = types.layouts[shared]
-  if layout == nil then
-    local texts = list.map(home.unit.files, function(file)
-      return scan.statements(file.text)
-    end)
-    local members = declarations.struct_members(table.concat(texts, "\n"), slot.element)
-    layout = members and ask(types.probe, home, type_text, members)
-      or ask(types.probe, home, type_text)
-      or false
-  end
-  types.layouts[shared], types.layouts[key] = layout, layout
-
-  local suggested = layout and not layout.builtin and not layout.members and members_like(sample, 0)
-  if not layout or not suggested then
-    return layout or nil
-  end
-  local measured, refusal = ask(types.probe, home, type_text, suggested)
-  if not measured then
-    local first = refusal and refusal.diagnostics[1]
-    errors.raise(
-      "argument",
-      "%s of %s: the Lua fields do not match %s, which has %d bytes on the device: %s",
-      slot.name,
-      kernel,
-      slot.element,
-      layout.size,
-      first and first.message or "they do not compile"
-    )
-  end
-  return measured
+---@param types clbuild.Types
+---@param kernel string
+---@param slot clbuild.Slot
+---@param question { members: clbuild.Member[], asks_if_complete: boolean? }
+---@return clbuild.Answer
+local function ask_about_members(types, kernel, slot, question)
+  local home, text = home_of(types.recipe, kernel), type_text_of(slot)
+  return home
+      and questions.ask(types.probe, home, { list.merge(question, { type_text = text }) })[text]
+    or {}
 end
 
 ---@param struct clbuild.Struct
@@ -202,13 +225,71 @@ function typedefs.to_type(name, layout)
 end
 
 ---@param layout clbuild.Layout
----@return boolean leaves_room more than padding could explain: a field was not given
-local function has_gap(layout)
-  local covered, widest = 0, 1
-  for _, member in ipairs(layout.members) do
-    covered, widest = covered + member.size * (member.length or 1), math.max(widest, member.size)
+---@return boolean has_holes some bytes belong to no member: padding, or a member that was not given
+local function has_holes(layout)
+  local covered = 0
+  for _, member in ipairs(layout.members or {}) do
+    covered = covered + (has_holes(member) and 0 or member.size * (member.length or 1))
   end
-  return layout.size - covered > (widest - 1) * #layout.members
+  return layout.members ~= nil and covered < layout.size
+end
+
+---@param layout clbuild.Layout
+---@return clbuild.Member[]? members in the order of their declaration
+local function members_in_order(layout)
+  local sorted = list.copy(layout.members or {})
+  table.sort(sorted, function(a, b)
+    return a.offset < b.offset
+  end)
+  return sorted[1]
+    and list.map(sorted, function(member)
+      return {
+        name = member.name,
+        dimensions = member.length and 1 or 0,
+        members = members_in_order(member),
+      }
+    end)
+end
+
+---For a struct whose members no scan could list: measures those that the argument has.
+---@param types clbuild.Types
+---@param kernel string
+---@param slot clbuild.Slot
+---@param whole clbuild.Layout with no members
+---@param sample any a struct, or a keyed table
+---@return clbuild.Layout
+local function measure_sample(types, kernel, slot, whole, sample)
+  local members = members_like(sample, 0)
+  local answer = members and ask_about_members(types, kernel, slot, { members = members }) or {}
+  local layout = answer.layout or whole
+  if answer.refusal then
+    errors.raise(
+      "argument",
+      "%s of %s: the Lua fields do not match %s, which has %d bytes on the device: %s",
+      slot.name,
+      kernel,
+      slot.element,
+      whole.size,
+      answer.refusal
+    )
+  end
+  local question = { members = members_in_order(layout), asks_if_complete = true }
+  if
+    type(sample) == "table"
+    and has_holes(layout)
+    and ask_about_members(types, kernel, slot, question).lacks_members
+  then
+    errors.raise(
+      "argument",
+      "%s of %s: the table lacks fields of %s, which has %d bytes: it gives only %s",
+      slot.name,
+      kernel,
+      slot.element,
+      layout.size,
+      spell(layout)
+    )
+  end
+  return layout
 end
 
 ---The type to check an argument against. The C module calls this once for each parameter.
@@ -220,9 +301,11 @@ end
 function typedefs.resolve(types, kernel, slot, argument)
   local given = objects.class_of(argument) and argument.type
   local struct = objects.class_of(given) == "struct" and given or nil
-  local layout = typedefs.layout(types, kernel, slot, struct or argument)
+  local layout = typedefs.layout(types, kernel, slot)
   if not layout or layout.builtin then
     return layout and layout.builtin
+  elseif not layout.members then
+    layout = measure_sample(types, kernel, slot, layout, struct or argument)
   end
 
   if struct and not matches(layout_of(struct), layout) then
@@ -239,21 +322,6 @@ function typedefs.resolve(types, kernel, slot, argument)
       spell(layout_of(struct)),
       spell(layout),
       slot.name
-    )
-  elseif
-    not given
-    and layout.members
-    and not typedefs.layout(types, kernel, slot).members
-    and has_gap(layout)
-  then
-    errors.raise(
-      "argument",
-      "%s of %s: the table lacks fields of %s, which has %d bytes: it gives only %s",
-      slot.name,
-      kernel,
-      slot.element,
-      layout.size,
-      spell(layout)
     )
   end
   return struct or typedefs.to_type(slot.element:match "[%w_]+$" or "struct", layout)

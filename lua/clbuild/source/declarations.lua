@@ -24,6 +24,13 @@ end
 ---@return table<string, table<clbuild.Role, integer>>
 function declarations.find(code, names)
   local found, depth, start, in_initializer = {}, 0, 1, false
+  -- Neither `extern "C" {` nor a namespace ends the file's scope.
+  local function without_brace(opening)
+    return (" "):rep(#opening - 1) .. ";"
+  end
+  code = code
+    :gsub("%f[%w_]extern%s*{", without_brace)
+    :gsub("%f[%w_]namespace%f[^%w_][%s%w_:]*{", without_brace)
   for at, word, mark in code:gmatch "()([%w_]*)([^%w_]?)" do
     if names[word] then
       local at_file_scope = depth == 0 and not in_initializer
@@ -123,7 +130,8 @@ end
 ---@param type_name string
 ---@return clbuild.Member[]? members nil unless the type is plainly a struct
 function declarations.struct_members(code, type_name)
-  code = code:gsub("__attribute__%s*%b()", " ")
+  -- Comments have become runs of spaces, on which the patterns above would take quadratic time.
+  code = code:gsub("%s+", " "):gsub("__attribute__ ?%b()", " ")
   return read_members(code, struct_body(code, type_name, 1), 1)
 end
 

@@ -1,5 +1,7 @@
 -- Positions in a text as lines, and back.
 
+local list = require "clbuild.support.list"
+
 ---@class clbuild.Lines
 ---@field private text string
 ---@field private starts integer[]
@@ -10,16 +12,8 @@ Lines.__index = Lines
 ---@return integer line
 ---@return integer column
 function Lines:locate(position)
-  local low, high = 1, #self.starts
-  while low < high do
-    local middle = (low + high + 1) // 2
-    if self.starts[middle] <= position then
-      low = middle
-    else
-      high = middle - 1
-    end
-  end
-  return low, position - self.starts[low] + 1
+  local line = list.last_not_above(self.starts, position)
+  return line, position - self.starts[line] + 1
 end
 
 ---@param line integer

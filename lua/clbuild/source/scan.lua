@@ -1,7 +1,50 @@
--- Just enough of C's lexical rules to find includes and names. Nothing here evaluates a macro or
--- a condition: that stays the driver's job.
+-- Just enough of C's lexical rules to find names. Nothing here evaluates a macro or a condition, so
+-- a scan only proposes: the compiler decides, or else the caller takes the path that is always right.
+
+local list = require "clbuild.support.list"
 
 local scan = {}
+
+-- stylua: ignore
+local TRIGRAPHS = {
+  ["="] = "#", ["/"] = "\\", ["'"] = "^", ["("] = "[", [")"] = "]", ["!"] = "|", ["<"] = "{", [">"] = "}", ["-"] = "~",
+}
+
+---@param text string
+---@return string
+local function spaces(text)
+  return (" "):rep(#text)
+end
+
+---The text as the compiler's lexer gets it: trigraphs replaced, and continued lines joined.
+---@param text string
+---@return string joined
+---@return fun(at: integer): integer position in `text` of a position in `joined`
+function scan.join(text)
+  local starts, shifts, shift = {}, {}, 0
+  local joined = text
+  if text:find("\\", 1, true) or text:find("??", 1, true) then
+    local parts, copied, at = {}, 0, text:find "[\\?]"
+    while at do
+      local trigraph = TRIGRAPHS[text:match("^%?%?(.)", at)]
+      local after = at + (trigraph and 3 or 1)
+      local splice_end = (trigraph or text:sub(at, at)) == "\\"
+        and text:match("^[ \t\f\v]*\n()", after)
+      if splice_end or trigraph then
+        local replacement = splice_end and "" or trigraph
+        after = splice_end or after
+        parts[#parts + 1], copied = text:sub(copied + 1, at - 1) .. replacement, after - 1
+        shift = shift + after - at - #replacement
+        starts[#starts + 1], shifts[#shifts + 1] = after - shift, shift
+      end
+      at = text:find("[\\?]", after)
+    end
+    joined = table.concat(parts) .. text:sub(copied + 1)
+  end
+  return joined, function(at)
+    return at + (shifts[list.last_not_above(starts, at)] or 0)
+  end
+end
 
 ---@param text string
 ---@param at integer of the opening quote
@@ -51,94 +94,79 @@ function scan.code(text)
   return code:find("\\\n", 1, true) and code:gsub("\\\n", "  ") or code
 end
 
----@class clbuild.Include
----@field spelling string? with its quotes or angle brackets; nil if a macro supplies it
----@field first integer where the spelling starts
----@field depth integer of the conditionals around it
----@field is_test boolean? it is in a `__has_include`
----@field next_at integer? where the "_next" of an `#include_next` starts
-
----@param code string
----@param at integer
----@return string?
-local function spelling_at(code, at)
-  return code:match('^"[^"\n]+"', at) or code:match("^<[^<>\n]+>", at)
-end
-
----@param code string from scan.code
----@return fun(): integer?, string, integer, string iterator over where each directive starts,
----its name, where the rest starts, and the rest
-local function directives(code)
-  return ("\n" .. code):gmatch "\n()[ \t\f\v]*#[ \t]*([a-z_]*)[ \t]*()([^\n]*)" --[[@as any]]
-end
-
----@param text string
----@return clbuild.Include[]
-function scan.includes(text)
-  local includes, depth = {}, 0
-  if not text:find("include", 1, true) then
-    return includes
+---Whether scan.code is sure to find the comments that the compiler does. It is not where "/*" can be
+---part of a message, a header's name or a raw string, since that depends on the branch taken.
+---@param joined string from scan.join
+---@return boolean
+function scan.is_sure(joined)
+  if joined:find 'R"[^%s()"]*%(' then
+    return false
   end
-  for start, name, after, rest in directives(scan.code(text)) do
-    local first = after - 1 -- `directives` put one byte in front
-    if name == "include" or name == "include_next" then
-      local next_at = name == "include_next" and text:find("_next", start - 1, true) or nil
-      includes[#includes + 1] =
-        { spelling = spelling_at(rest, 1), first = first, depth = depth, next_at = next_at }
-    else
-      depth = depth + (name:find "^if" and 1 or name == "endif" and -1 or 0)
-      for at in rest:gmatch "__has_include%s*%(%s*()" do
-        includes[#includes + 1] = {
-          spelling = spelling_at(rest, at --[[@as integer]]),
-          first = first + at - 1,
-          depth = depth,
-          is_test = true,
-        }
-      end
+  for line in (joined:find "/[*/]" and joined or ""):gmatch "[^\n]+" do
+    local opens = line:find("/*", 1, true)
+    local is_directive = line:find("#", 1, true) or line:find("%:", 1, true)
+    local in_message = opens
+      and (
+        line:find("warning", 1, true)
+        or line:find("error", 1, true)
+        or line:find("mark", 1, true)
+        or line:find("'", 1, true)
+      )
+    local in_name = line:find("include", 1, true) or line:find("import", 1, true)
+    if is_directive and (in_message or in_name and line:find "<[^<>]*/[*/]") then
+      return false
     end
   end
-  return includes
+  return true
 end
 
----Anything in a `#define` that could name a header.
----@param text string
----@return string[]
-function scan.defined_paths(text)
-  local paths = {}
-  for _, name, _, rest in directives(scan.code(text)) do
-    for path in (name == "define" and rest or ""):gmatch '["<]([^"<>]+)[">]' do
-      paths[#paths + 1] = path
-    end
-  end
-  return paths
-end
-
+---All the text that the compiler could take for code: without its comments, if those are certain.
 ---@param text string
 ---@return string
-local function spaces(text)
-  return (" "):rep(#text)
+function scan.possible_code(text)
+  local joined = scan.join(text)
+  return scan.is_sure(joined) and scan.code(joined) or joined
 end
 
----scan.code, with literals, directives and whatever is under `#if 0` turned to spaces as well.
+---scan.code, with literals, directives and dead branches turned to spaces as well.
 ---@param text string
+---@param is_taken (fun(branch: integer): boolean)? by its place among the text's #if, #elif and
+---#else lines; without it, only `#if 0` is known to be dead
 ---@return string
-function scan.statements(text)
-  local dead_depth = 0
+function scan.statements(text, is_taken)
+  local dead, branch = {}, 0 -- whether each of the open conditionals is in a dead branch
   return (
     scan.code(text):gsub("[^\n]+", function(line)
       local name, rest = line:match "^%s*#%s*([a-z]*)%s*(.*)"
-      if dead_depth > 0 and name then
-        local closes = name == "endif" or dead_depth == 1 and name:find "^el"
-        dead_depth = dead_depth + (name:find "^if" and 1 or closes and -1 or 0)
-      elseif name == "if" and rest:find "^0%s*$" then
-        dead_depth = 1
+      if name and (name:find "^el" or name == "endif") then
+        dead[#dead] = nil
       end
-      if name or dead_depth > 0 then
+      if name and (name:find "^if" or name:find "^el") then
+        branch = branch + 1
+        local is_zero = name == "if" and rest:find "^0%s*$" ~= nil
+        dead[#dead + 1] = dead[#dead] or is_zero or is_taken ~= nil and not is_taken(branch)
+      end
+      if name or dead[#dead] then
         return spaces(line)
       end
       return (line:gsub("'\\?.'", spaces):gsub("\\.", spaces):gsub('"[^"]*"', spaces))
     end)
   )
+end
+
+---The text with a line added at the start of each branch of its conditionals.
+---@param text string
+---@param line_for fun(branch: integer): string
+---@return string
+function scan.with_branch_lines(text, line_for)
+  local parts, copied = {}, 0
+  for name, after in ("\n" .. scan.code(text)):gmatch "\n[^%S\n]*#[^%S\n]*([a-z]*)[^\n]*()" do
+    if name:find "^if" or name:find "^el" then
+      local last = after --[[@as integer]] - 2
+      parts[#parts + 1], copied = text:sub(copied + 1, last) .. "\n" .. line_for(#parts + 1), last
+    end
+  end
+  return table.concat(parts) .. text:sub(copied + 1)
 end
 
 ---@param text string

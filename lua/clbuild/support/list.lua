@@ -139,6 +139,22 @@ function list.filter(items, test)
   end)
 end
 
+---@param sorted number[]
+---@param value number
+---@return integer index of the last item that is at most the value, or 0
+function list.last_not_above(sorted, value)
+  local low, high = 0, #sorted
+  while low < high do
+    local middle = (low + high + 1) // 2
+    if sorted[middle] <= value then
+      low = middle
+    else
+      high = middle - 1
+    end
+  end
+  return low
+end
+
 ---@param words string[]
 ---@return string phrase "a", "a and b", "a, b and c"
 function list.spoken(words)

@@ -75,6 +75,7 @@ end
 ---@param file string
 ---@param format clbuild.Format
 ---@return any value
+---@return integer version of the file, which may be an earlier one
 function store.read(file, format)
   local function refuse(reason, ...)
     errors.raise("io", "cannot load %s: %s", file, reason:format(...))
@@ -88,9 +89,9 @@ function store.read(file, format)
     refuse "it is cut short"
   end
   local _, _, version, length, checksum = string.unpack(HEADER, header)
-  if version ~= format.version then
+  if version < 1 or version > format.version then
     refuse(
-      "it is in format %d, and this clbuild reads format %d; it is damaged, or from a later release",
+      "it is in format %d, and this clbuild reads up to format %d; it is damaged, or from a later release",
       version,
       format.version
     )
@@ -106,7 +107,7 @@ function store.read(file, format)
     )
   end
   local value = system.digest(payload) == checksum and serial.decode(payload)
-  return value or refuse "it is damaged: its checksum does not match"
+  return value or refuse "it is damaged: its checksum does not match", version
 end
 
 return store

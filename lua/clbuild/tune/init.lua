@@ -174,13 +174,14 @@ end
 ---What makes another search this same one. docs/formats.md fixes it.
 ---@param search clbuild.Search
 ---@param first clbuild.Config
+---@param fingerprint string the field that stands for a program's code
 ---@return table
-local function subject_of(search, first)
+local function subject_of(search, first, fingerprint)
   local range, arguments = launch_of(search, first)
   local device = (objects.class_of(range.queue) and range.queue or search.context).device
   return {
     device = { device.platform.name, device.name, device.driver_version },
-    code = list.pluck({ search.source, table.unpack(search.link) }, "fingerprint"),
+    code = list.pluck({ search.source, table.unpack(search.link) }, fingerprint),
     kernel = search.kernel,
     space = search.space,
     range = list.map(range, math.tointeger),
@@ -205,10 +206,11 @@ end
 ---@param search clbuild.Search
 ---@param results clbuild.TuningResults
 ---@param snapshots clbuild.Snapshots
+---@param checks_winner boolean? even if there is no `check`
 ---@return boolean
-local function still_stand(search, results, snapshots)
+local function still_stand(search, results, snapshots, checks_winner)
   for i, each in ipairs(results) do
-    local depends_on_check = i == 1 and search.check or each.status == "check"
+    local depends_on_check = i == 1 and (search.check or checks_winner) or each.status == "check"
     if depends_on_check and try(search, each.config, snapshots).status ~= each.status then
       return false
     end
@@ -224,9 +226,15 @@ local function tune(given)
   local _ <close> = search.source
   local configs = space.configurations(search.space)
   local snapshots <close> = new_snapshots()
-  local file = search.remember ~= false and archive.file(subject_of(search, configs[1]))
+  local function file_for(fingerprint)
+    return search.remember ~= false and archive.file(subject_of(search, configs[1], fingerprint))
+  end
+  local file = file_for "fingerprint"
   local results = file and archive.recall(file, search.budget)
-  if not results or not still_stand(search, results, snapshots) then
+  -- Release 1.0 filed some searches under a fingerprint that missed a header.
+  local old_file = not results and file_for "fingerprint_1_0"
+  results = results or old_file and archive.recall(old_file, search.budget)
+  if not results or not still_stand(search, results, snapshots, old_file and true) then
     results = try_all(search, configs, snapshots)
     if results[1].status ~= "ok" then
       fail_all(search, results)

@@ -1,0 +1,79 @@
+#include "os/stderr.h"
+
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static struct {
+    int real, held; /* descriptors; 0 unless holding */
+    const char *ending;
+    struct sigaction on_abort;
+} hold;
+
+static void pass_on(const char *text, size_t size) {
+    size_t ending = strlen(hold.ending);
+    for (const char *line = text, *end; line < text + size; line = end) {
+        end = memchr(line, '\n', size - (size_t)(line - text));
+        end = end ? end + 1 : text + size;
+        size_t length = (size_t)(end - line);
+        if (*line < '0' || *line > '9' || length < ending ||
+            memcmp(end - ending, hold.ending, ending) != 0)
+            file_write_all(STDERR_FILENO, line, length);
+    }
+}
+
+static void restore_and_pass_on(void) {
+    if (!hold.held)
+        return;
+    dup2(hold.real, STDERR_FILENO);
+    size_t size = (size_t)lseek(hold.held, 0, SEEK_END);
+    char *text = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, hold.held, 0) : MAP_FAILED;
+    if (text != MAP_FAILED) {
+        pass_on(text, size);
+        munmap(text, size);
+    }
+    close(hold.real);
+    close(hold.held);
+    hold.held = 0;
+}
+
+/* A compiler says why it aborts just before it does. */
+static void on_abort(int signal) {
+    restore_and_pass_on();
+    sigaction(signal, &hold.on_abort, NULL);
+    raise(signal);
+}
+
+void stderr_hold(const char *ending) {
+    static bool exit_is_covered;
+    int real = hold.held ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+    int held = real < 0 ? -1 : memfd_create("clbuild-stderr", MFD_CLOEXEC);
+    if (held <= STDERR_FILENO) {
+        close(real);
+        close(held);
+        return;
+    }
+    if (!exit_is_covered)
+        exit_is_covered = atexit(restore_and_pass_on) == 0;
+    hold.real = real;
+    hold.held = held;
+    hold.ending = ending;
+    dup2(held, STDERR_FILENO);
+    struct sigaction before;
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, &before);
+    if (before.sa_handler != on_abort)
+        hold.on_abort = before;
+}
+
+void stderr_release(void) {
+    restore_and_pass_on();
+    /* LLVM may have put its own handler in front, and then it passes the signal on to ours. */
+    struct sigaction now;
+    if (sigaction(SIGABRT, NULL, &now) == 0 && now.sa_handler == on_abort)
+        sigaction(SIGABRT, &hold.on_abort, NULL);
+}
