@@ -114,6 +114,9 @@ describe("damaged input never breaks the parser of", function()
     for _, symbol in ipairs(bitcode.symbols(binary) or {}) do
       assert(type(symbol.name) == "string" and symbol.binding)
     end
+    for _, each in ipairs(require("clbuild.binary.functions").read(binary) or {}) do
+      assert(type(each.name) == "string" and each.calls and each.variables)
+    end
   end, 4)
 
   fuzz("SPIR-V", function()

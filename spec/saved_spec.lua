@@ -1,7 +1,7 @@
 local cl, store, t = require "clbuild", require "clbuild.support.store", require "spec.support"
 local ctx, K = t.ctx, t.K
 
-local FORMAT = { tag = "PROG", version = 1, what = "a saved program" }
+local FORMAT = { tag = "PROG", version = 2, what = "a saved program" }
 
 local function saved(program, options)
   local file = t.folder() .. "/program.clb"
@@ -73,7 +73,7 @@ describe("a saved program", function()
       for bytes, reason in pairs {
         [""] = "not a saved program", ["os.exit(3)"] = "not a saved program", [string.dump(load "os.exit(3)")] = "not a saved program",
         [good:sub(1, 30)] = "cut short", [good:sub(1, -2)] = "cut short", [good .. "x"] = "checksum",
-        [good:sub(1, -2) .. "?"] = "checksum", [good:sub(1, 12) .. "\2" .. good:sub(14)] = "format 2",
+        [good:sub(1, -2) .. "?"] = "checksum", [good:sub(1, 12) .. "\3" .. good:sub(14)] = "format 3",
       } do
         t.fails("io", { file, reason }, ctx.load, ctx, t.write(file, bytes))
       end
@@ -176,6 +176,9 @@ describe("SPIR-V", function()
   end)
 
   it("may have no function, and has its symbols read inside a driver's wrapping", function()
+    if t.on "nvidia" then
+      pending "it needs clang, and no driver"
+    end
     local spirv, data = require "clbuild.binary.spirv", module "constant int table[] = { 4, 2 };"
     assert.equal("source", ctx:program({ il = data }).kind)
     local elf = "\127ELF" .. ("\1"):rep(60) .. data .. string.pack("<I8I8I8", 9, 64, #data)

@@ -117,16 +117,16 @@ describe("a kernel", function()
     local source, out =
       "kernel void k(global int *o) { o[get_global_id(0)] = get_local_size(0); }",
       ctx:buffer("int", 5)
+    local allowed = ctx.device.non_uniform_work_group_support and not t.on "oclgrind" -- which lacks CL3.0
     for _, spec in ipairs {
       source,
-      ctx.device.non_uniform_work_group_support
-          and { source = source, std = "CL3.0", options = "-cl-uniform-work-group-size" }
+      allowed and { source = source, std = "CL3.0", options = "-cl-uniform-work-group-size" }
         or nil,
     } do
       local k = t.kernel(spec)
       t.fails("argument", "does not divide", k.run, k, { 5, group = 3 }, out)
     end
-    if ctx.device.non_uniform_work_group_support and not t.on "oclgrind" then
+    if allowed then
       t.kernel({ source = source, std = "CL3.0" }):run({ 5, group = 3 }, out)
       assert.same({ 3, 3, 3, 2, 2 }, out:read())
     end

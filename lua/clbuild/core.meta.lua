@@ -28,7 +28,11 @@
 ---@field remove_tree fun(path: string): true?, string?
 ---@field lock fun(folder: string): any?, string? to be closed; only for a folder of this user's that nobody has locked
 ---@field environment fun(): table<string, string>
----@field hold_stderr fun(ending: string): any until it is closed; lines with that ending are dropped
+---@field hush_compiler fun(): any until it is closed, drops what compilers print beside their logs
+---@field stack_bytes fun(): integer
+---@field spawn fun(arguments: string[], environment: string[], output: string): any?, string? closing kills it
+---@field poll fun(child: any): integer?, string? once it has ended: its status, or its signal
+---@field bind_to_parent fun(parent: integer): boolean
 ---@field sleep fun(seconds: number): true?, string?
 
 ---@class clbuild.core
@@ -39,7 +43,8 @@
 ---@field check fun(value: any, class: string, what: string?): any
 ---@field describe fun(value: any): string
 ---@field is_ready fun(array: clbuild.Array): boolean
----@field caller fun(prefix: string): string?
+---@field caller fun(): string?
+---@field set_own_code fun(prefix: string)
 ---@field source_of fun(f: function): string
 ---@field set_hooks fun(hooks: table<string, function>)
 ---@field new_struct fun(name: string, fields: table[], size: integer?): clbuild.Struct
@@ -50,8 +55,11 @@
 ---@field localmem fun(type: clbuild.Type, count: integer): clbuild.LocalMemory
 ---@field new_null fun(): clbuild.Null
 ---@field platforms fun(): clbuild.Platform[]
----@field new_context fun(devices: clbuild.Device[]): clbuild.Context
----@field wait fun(events: clbuild.Events)
+---@field new_context fun(devices: clbuild.Device[], checked: boolean?): clbuild.Context
+---@field wait fun(events: clbuild.Events, options: clbuild.WaitOptions?)
+---@field buffer_place fun(buffer: clbuild.Buffer): lightuserdata, integer
+---@field buffer_settle fun(buffer: clbuild.Buffer, writes: boolean?): clbuild.Buffer
+---@field kernel_bindings fun(kernel: clbuild.Kernel): table<integer, clbuild.Argument>
 ---@field platform_of fun(device: clbuild.Device): clbuild.Platform
 ---@field new_program fun(parent: clbuild.Context | clbuild.Program): clbuild.Program
 ---@field program_seal fun(program: clbuild.Program, record: clbuild.Record): clbuild.Program

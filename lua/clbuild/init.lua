@@ -39,7 +39,7 @@ cl.platforms = core.platforms
 cl.devices = objects.entry(selection.list)
 
 ---Opens a context. With no argument: `CLBUILD_DEVICE`, else a GPU, else any device.
----@type fun(choice: (string | clbuild.Device | clbuild.Device[])?): clbuild.Context
+---@type fun(choice: (string | clbuild.Device | clbuild.Device[])?, options: { checked: boolean? }?): clbuild.Context
 cl.context = objects.entry(selection.open)
 
 ---A struct type, laid out as OpenCL C would. Each field is `{ name, type [, array length] }`.
@@ -62,7 +62,7 @@ cl.localmem = core.localmem
 cl.null = core.new_null()
 
 ---Waits for all the events.
----@type fun(events: clbuild.Event[] | clbuild.Event)
+---@type fun(events: clbuild.Event[] | clbuild.Event, options: clbuild.WaitOptions?)
 cl.wait = core.wait
 
 ---Seconds on a monotonic wall clock.

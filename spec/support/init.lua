@@ -6,9 +6,13 @@ local system = require("clbuild.core").system
 
 local t = { root = system.realpath ".", build = system.realpath(os.getenv "CLBUILD_BUILD") }
 
--- A sanitizer's or Oclgrind's library is for Lua, not for the shell and the tools that it runs.
 local preloaded = os.getenv "LD_PRELOAD" or ""
-shim.setenv("LD_PRELOAD", nil)
+
+---A sanitizer's or Oclgrind's library is for Lua and its workers, not for the shell and its tools.
+local function popen(command)
+  local _ <close> = t.setenv("LD_PRELOAD", nil)
+  return io.popen(command)
+end
 
 t.interpreter = os.getenv "CLBUILD_LUA"
 
@@ -112,7 +116,7 @@ function t.read(path)
 end
 
 function t.write(path, bytes)
-  os.execute("mkdir -p " .. t.quote(path:match "^(.*)/"))
+  popen("mkdir -p " .. t.quote(path:match "^(.*)/")):close()
   local file <close> = assert(io.open(path, "wb"))
   assert(file:write(bytes))
   return path
@@ -121,7 +125,7 @@ end
 ---@param files table<string, string>?
 ---@return string path of a new folder
 function t.folder(files)
-  local pipe <close> = io.popen 'mktemp -d "$CLBUILD_SCRATCH/XXXXXX"'
+  local pipe <close> = popen 'mktemp -d "$CLBUILD_SCRATCH/XXXXXX"'
   local folder = pipe:read "l"
   for name, bytes in pairs(files or {}) do
     t.write(folder .. "/" .. name, bytes)
@@ -139,7 +143,7 @@ end
 ---@return integer status
 function t.run(command)
   local pipe =
-    io.popen(("timeout ${SPEC_TIMEOUT:-240} sh -c %s 2>&1 </dev/null"):format(t.quote(command)))
+    popen(("timeout ${SPEC_TIMEOUT:-240} sh -c %s 2>&1 </dev/null"):format(t.quote(command)))
   local output = pipe:read "a"
   return output, select(3, pipe:close())
 end

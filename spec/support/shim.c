@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* From CL/cl.h, whose prototypes would clash with the wrappers. */
@@ -173,6 +174,10 @@ CALL(clEnqueueReadBuffer, 8, 0) CALL(clEnqueueReadBufferRect, 13, 0) CALL(clEnqu
 CALL(clEnqueueUnmapMemObject, 5, 0) CALL(clEnqueueWriteBuffer, 8, 0)
 CALL(clEnqueueWriteBufferRect, 13, 0) CALL(clEnqueueWriteImage, 10, 0)
 
+CALL(clEnqueueNativeKernel, 9, 0)
+
+CALL(clRetainEvent, 0, 1) CALL(clRetainMemObject, 0, 1)
+
 CALL(clBuildProgram, 0, 0) CALL(clCompileProgram, 0, 0) CALL(clFinish, 0, 0) CALL(clFlush, 0, 0)
 CALL(clGetDeviceIDs, 0, 0) CALL(clGetDeviceInfo, 0, 0) CALL(clGetEventInfo, 0, 0)
 CALL(clGetEventProfilingInfo, 0, 0) CALL(clGetKernelArgInfo, 0, 0) CALL(clGetKernelInfo, 0, 0)
@@ -279,6 +284,16 @@ static int fork_and_wait(lua_State *L) {
     return 1;
 }
 
+/* interrupt_after(seconds): as the user's Ctrl-C would come. */
+static int interrupt_after(lua_State *L) {
+    timer_t timer;
+    struct itimerspec delay = {.it_value.tv_nsec = (long)(1e9 * luaL_checknumber(L, 1))};
+    timer_create(CLOCK_MONOTONIC,
+                 &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT}, &timer);
+    timer_settime(timer, 0, &delay, NULL);
+    return 0;
+}
+
 int luaopen_shim(lua_State *L) {
     static const luaL_Reg functions[] = {{"mode", set_mode},
                                          {"fail_calls", fail_calls},
@@ -286,6 +301,7 @@ int luaopen_shim(lua_State *L) {
                                          {"counts", counts},
                                          {"setenv", set_environment},
                                          {"fork", fork_and_wait},
+                                         {"interrupt_after", interrupt_after},
                                          {0}};
     luaL_newlib(L, functions);
     return 1;

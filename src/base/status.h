@@ -4,11 +4,20 @@
 
 #include "base/words.h"
 
+/* The launch that a failure comes from, as far as that is known. An unknown text is empty. */
+typedef struct Culprit {
+    Phrase kernel, parameter;
+    char where[512]; /* the script's file and line */
+    bool has_index;
+    int64_t index;
+} Culprit;
+
 typedef struct Failure {
     const char *kind; /* the error's `kind`, or NULL if `code` decides it */
     cl_int code;      /* OpenCL's, or CL_SUCCESS if it has none for this */
     const char *call; /* the function that returned the code, or would have */
-    char text[8192];  /* room for a signature with hundreds of parameters */
+    Culprit culprit;
+    char text[8192]; /* room for a signature with hundreds of parameters */
 } Failure;
 
 /* NULL is success. Like dlerror's text, a failure lasts until the thread's next one. */

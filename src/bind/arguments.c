@@ -7,6 +7,7 @@
 #include "bind/value.h"
 #include "marshal/convert.h"
 #include "marshal/hooks.h"
+#include "runtime/image_format.h"
 #include "runtime/memory.h"
 
 /* A Lua value on its way to a parameter. */
@@ -31,6 +32,7 @@ static Phrase expectation(const Parameter *parameter) {
                                    : phrase("%s %s buffer", article(type), type);
     case PARAMETER_LOCAL: return phrase("local memory, from cl.localmem(\"%s\", count)", type);
     case PARAMETER_SAMPLER: return phrase("a sampler");
+    case PARAMETER_PIPE: return phrase("a pipe, which clbuild cannot make");
     default: return phrase("a buffer, an image, a sampler, local memory or a cl.value");
     }
 }
@@ -112,14 +114,38 @@ static void set_buffer(lua_State *L, const Given *given, Array *buffer) {
     given->self->kernel.uses_shared_memory |= view->memory->shared != NULL;
 }
 
+/* OpenCL leaves it undefined what a function for another kind of pixel does. A kernel that has the
+ * right one as well may be choosing between them. */
+static void check_image_calls(lua_State *L, const Given *given, cl_image_format format) {
+    const Parameter *parameter = given->parameter;
+    const char *calls = parameter->image_calls, *suffix = format_function_suffix(format);
+    bool is_right = !calls || strstr(calls, phrase("image%s ", suffix).text) ||
+                    (*suffix == 'f' && strstr(calls, "imageh "));
+    if (is_right)
+        return;
+    const char *kernel = given->self->kernel.name;
+    Status status = failure("fault",
+                            "%s calls %.*s on %s, whose type is \"%s\"; OpenCL leaves the result "
+                            "undefined\nhint: that type needs %s_image%s",
+                            kernel, (int)strcspn(calls, " "), calls, parameter->name,
+                            choice_name(image_types, format.image_channel_data_type),
+                            *calls == 'w' ? "write" : "read", suffix);
+    status->culprit.kernel = phrase("%s", kernel);
+    status->culprit.parameter = phrase("%s", parameter->name);
+    raise_failure(L, status);
+}
+
 static void set_image(lua_State *L, const Given *given, Image *image) {
     Parameter *parameter = given->parameter;
     check_member(L, given, &image->array.member);
     check_kind(L, given, PARAMETER_IMAGE);
     const Memory *memory = image->array.view.memory;
     if (parameter->kind == PARAMETER_IMAGE) {
-        if (!parameter->any_type && strcmp(parameter->type_name, image->layout.type_name) != 0)
+        const char *as_depth = image->layout.depth_type_name;
+        if (!parameter->any_type && strcmp(parameter->type_name, image->layout.type_name) != 0 &&
+            (!as_depth || strcmp(parameter->type_name, as_depth) != 0))
             reject(L, given, "");
+        check_image_calls(L, given, image->layout.format);
         if (memory->access == CL_MEM_READ_ONLY && !parameter->read_only)
             reject(L, given, " that is read-only");
         if (memory->access == CL_MEM_WRITE_ONLY && !parameter->write_only)
@@ -127,6 +153,7 @@ static void set_image(lua_State *L, const Given *given, Image *image) {
     }
     set(L, given, sizeof(cl_mem), &memory->handle);
     parameter->argument.view = &image->array.view;
+    parameter->argument.is_image = true;
 }
 
 /* Sets a cl.value or a cl.localmem. */

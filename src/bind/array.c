@@ -121,7 +121,7 @@ void *host_data(lua_State *L, int index, bool writes) {
     const Memory *memory = ((const Array *)lua_touserdata(L, index))->view.memory;
     check(L, memory_check_host_access(memory, writes));
     if (memory->transfers > 0) {
-        wait_for_transfers(context, memory);
+        check(L, wait_for_transfers(context, memory));
         check(L, watch_report(context));
     }
     return memory->mapped;

@@ -6,6 +6,7 @@
 #include "runtime/allocate.h"
 #include "runtime/memory.h"
 #include "runtime/transfer.h"
+#include "runtime/wait.h"
 
 typedef struct Request {
     Contents contents;
@@ -45,6 +46,8 @@ static const View *live_view(lua_State *L) {
 }
 
 static void read_span(lua_State *L, Span span, void *out) {
+    if (member_context(L, 1)->default_queue->may_run_long)
+        check(L, allocate_small_reads(member_context(L, 1)));
     check(L, transfer_read(member_context(L, 1), live_view(L), span, out));
 }
 
@@ -134,6 +137,11 @@ static int push_view(lua_State *L, int type, size_t skipped_bytes, size_t count)
 
 static int buffer_slice(lua_State *L) {
     const View *view = live_view(L);
+    if (!lua_isnoneornil(L, 4))
+        fail(L, "argument",
+             "a slice takes two positions and no step, got %s as a third; its elements lie side by "
+             "side",
+             describe(L, 4).text);
     lua_settop(L, 3);
     Span span = check_span(L, 2, view->count);
     lua_getiuservalue(L, 1, ARRAY_TYPE);
@@ -157,6 +165,25 @@ static int buffer_overlaps(lua_State *L) {
     lua_pushboolean(L, views_overlap(a, (Span){0, a->count}, &b->view, (Span){0, b->view.count}));
     return 1;
 }
+
+/* buffer_place(buffer): a value that stands for its memory, and its first byte in that. */
+static int buffer_place(lua_State *L) {
+    const View *view = live_view(L);
+    lua_pushlightuserdata(L, view->memory);
+    lua_pushinteger(L, (lua_Integer)view->offset);
+    return 2;
+}
+
+/* buffer_settle(buffer, writes): waits for other queues' work on it, as its own methods do. */
+static int buffer_settle(lua_State *L) {
+    Memory *memory = live_view(L)->memory;
+    check(L, wait_for_other_queues(member_context(L, 1), memory, lua_toboolean(L, 2)));
+    lua_settop(L, 1);
+    return 1;
+}
+
+const luaL_Reg buffer_functions[] = {
+    {"buffer_place", buffer_place}, {"buffer_settle", buffer_settle}, {0}};
 
 static int get_access(lua_State *L) {
     lua_pushstring(L, choice_name(access_choices, live_view(L)->memory->access));

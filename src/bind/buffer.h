@@ -5,6 +5,7 @@
 #include "bind/array.h"
 
 extern const Class buffer_class;
+extern const luaL_Reg buffer_functions[];
 
 /* ctx:buffer, once the context has been checked. */
 int buffer_new(lua_State *L);

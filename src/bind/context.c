@@ -8,6 +8,7 @@
 #include "bind/queue.h"
 #include "bind/sampler.h"
 #include "marshal/scratch.h"
+#include "marshal/script.h"
 #include "marshal/state.h"
 #include "runtime/context.h"
 #include "runtime/spares.h"
@@ -25,15 +26,28 @@ static Context *push_context(lua_State *L, cl_uint device_count) {
     Context *context = context_new(device_count, &state_get(L)->device_bytes);
     if (!context)
         raise_failure(L, out_of_memory());
+    context->is_interrupted = interrupt_is_pending;
+    context->owner = script_main_thread(L);
     member_adopt(self, context);
     return context;
 }
 
-/* new_context(devices): they are distinct and of one platform. */
+/* `option` is the index of a flag that goes before the variable, or 0. */
+static void check_if_wanted(lua_State *L, Context *context, int option) {
+    const char *variable = getenv("CLBUILD_CHECK");
+    bool by_default = variable && *variable && strcmp(variable, "0") != 0;
+    if (option && lua_isboolean(L, option) ? lua_toboolean(L, option) : by_default)
+        context_start_checking(context);
+}
+
+/* new_context(devices, checked): they are distinct and of one platform. */
 static int new_context(lua_State *L) {
+    lua_settop(L, 2);
     check(L, process_enter_driver());
     Devices devices = device_check_list(L, 1);
-    check(L, context_open(push_context(L, devices.count), devices.ids));
+    Context *context = push_context(L, devices.count);
+    check(L, context_open(context, devices.ids));
+    check_if_wanted(L, context, 2);
     return 1;
 }
 
@@ -45,6 +59,7 @@ void context_push_borrowed(lua_State *L, cl_context handle, cl_command_queue que
                "clGetContextInfo");
     Context *context = push_context(L, (cl_uint)(size / sizeof(cl_device_id)));
     check(L, context_borrow(context, ids, handle, queue));
+    check_if_wanted(L, context, 0);
     lua_remove(L, -2);
 }
 
@@ -84,7 +99,8 @@ static int new_user_event(lua_State *L) {
 }
 
 static int finish(lua_State *L) {
-    check(L, wait_for_context(live_context(L)));
+    Patience patience = patience_read(L, 2);
+    check(L, wait_for_context(live_context(L), patience));
     return 0;
 }
 
@@ -130,6 +146,11 @@ static int get_devices(lua_State *L) {
     return 1;
 }
 
+static int get_checked(lua_State *L) {
+    lua_pushboolean(L, live_context(L)->checking != CHECKING_OFF);
+    return 1;
+}
+
 static int get_device(lua_State *L) {
     info_push_object(L, &device_class, live_context(L)->default_queue->device->id);
     return 1;
@@ -163,6 +184,7 @@ const Class context_class = {
     .fields = (const luaL_Reg[]){{"device", get_device},
                                  {"devices", get_devices},
                                  {"queue", get_queue},
+                                 {"checked", get_checked},
                                  {"image_formats", image_list_formats},
                                  {0}},
     .release = member_release,

@@ -53,7 +53,7 @@ static void event_release(Object *object) {
     Task *task = event->task;
     /* Nobody is left to complete a user event, so it fails. If even that cannot be done, the
      * context is kept for good, since draining it would hang. */
-    if (task->is_user_event && task->gates && gate_open(event->member.context, task, true)) {
+    if (task->is_user_event && task->is_gated && gate_open(event->member.context, task, true)) {
         exit_duty_remove(&task->duty);
         return;
     }
@@ -65,7 +65,7 @@ static int settle(lua_State *L, bool failed) {
     Event *event = live_event(L);
     if (!event->task->is_user_event)
         fail(L, "argument", "only an event from ctx:user_event() can be completed or failed");
-    if (!event->task->gates)
+    if (!event->task->is_gated)
         fail(L, "state", "the user event is finished already");
     check(L, gate_open(event->member.context, event->task, failed));
     return 0;
@@ -79,26 +79,48 @@ static int event_fail(lua_State *L) {
     return settle(L, true);
 }
 
-static void wait_for(lua_State *L, const Event *event) {
-    check(L, wait_for_task(event->member.context, event->task));
+Patience patience_read(lua_State *L, int index) {
+    options_check(L, index, (const char *const[]){"timeout", NULL});
+    double seconds = option_push(L, index, "timeout") ? lua_tonumber(L, -1) : NO_TIMEOUT;
+    if (!lua_isnil(L, -1) && (lua_type(L, -1) != LUA_TNUMBER || !(seconds >= 0)))
+        fail(L, "argument", "timeout: expected a number of seconds, got %s", describe(L, -1).text);
+    lua_pop(L, 1);
+    return patience_of(seconds);
+}
+
+static void wait_for(lua_State *L, const Event *event, Patience patience) {
+    check(L, wait_for_task(event->member.context, event->task, patience));
 }
 
 static int event_wait(lua_State *L) {
-    wait_for(L, live_event(L));
+    Patience patience = patience_read(L, 2);
+    wait_for(L, live_event(L), patience);
     lua_settop(L, 1);
     return 1;
 }
 
+/* wait(events [, options]), or wait(event, event, ... [, options]). A list may hold the options. */
 static int wait_all(lua_State *L) {
+    int top = lua_gettop(L), options = top > 1 && lua_istable(L, top) ? top : top + 1;
+    lua_settop(L, options);
     if (object_test(L, 1, &event_class)) {
-        for (int i = 1; i <= lua_gettop(L); i++)
-            wait_for(L, object_live(L, i, &event_class, "events"));
+        Patience patience = patience_read(L, options);
+        for (int i = 1; i < options; i++)
+            wait_for(L, object_live(L, i, &event_class, "events"), patience);
         return 0;
     }
-    size_t count = check_list(L, 1, "events");
+    bool holds_options = lua_isnil(L, options) && option_push(L, 1, "timeout");
+    if (holds_options) {
+        lua_newtable(L);
+        lua_insert(L, -2);
+        lua_setfield(L, -2, "timeout");
+        lua_replace(L, options);
+    }
+    Patience patience = patience_read(L, options);
+    size_t count = holds_options ? lua_rawlen(L, 1) : check_list(L, 1, "events");
     for (size_t i = 1; i <= count; i++) {
         lua_rawgeti(L, 1, (lua_Integer)i);
-        wait_for(L, object_live(L, -1, &event_class, "events"));
+        wait_for(L, object_live(L, -1, &event_class, "events"), patience);
         lua_pop(L, 1);
     }
     return 0;
@@ -146,7 +168,7 @@ static int get_duration(lua_State *L) {
         fail_code(L, CL_PROFILING_INFO_NOT_AVAILABLE, "clGetEventProfilingInfo",
                   "only events from ctx:new_queue{ profiling = true } have a duration; or use "
                   "kernel:time");
-    wait_for(L, event);
+    wait_for(L, event, patience_of(NO_TIMEOUT));
     TaskTimes times;
     check(L, task_times(event->task, &times));
     lua_pushnumber(L, 1e-9 * (double)(times.end - times.start));

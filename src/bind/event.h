@@ -3,6 +3,7 @@
 #define CLBUILD_BIND_EVENT_H
 
 #include "bind/member.h"
+#include "runtime/block.h"
 #include "runtime/command.h"
 
 typedef struct Event {
@@ -21,6 +22,9 @@ void event_adopt(Event *event, const Command *command);
 
 /* Makes the command wait for the event, list of events or nil at `index`. Allocates nothing. */
 void event_read_waits(lua_State *L, int index, Command *command);
+
+/* Reads the options of a wait at `index`. The time runs from now. */
+Patience patience_read(lua_State *L, int index);
 
 /* ctx:user_event, once the context has been checked. */
 int event_new(lua_State *L);

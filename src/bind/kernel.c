@@ -6,16 +6,14 @@
 #include "bind/event.h"
 #include "bind/program.h"
 #include "bind/range.h"
+#include "marshal/script.h"
 #include "runtime/launch.h"
 
 static const Choice parameter_kinds[] = {
-    {"unknown", PARAMETER_UNKNOWN},
-    {"value", PARAMETER_VALUE},
-    {"pointer", PARAMETER_POINTER},
-    {"local", PARAMETER_LOCAL},
-    {"image", PARAMETER_IMAGE},
-    {"sampler", PARAMETER_SAMPLER},
-    {0},
+    {"unknown", PARAMETER_UNKNOWN}, {"value", PARAMETER_VALUE},
+    {"pointer", PARAMETER_POINTER}, {"local", PARAMETER_LOCAL},
+    {"image", PARAMETER_IMAGE},     {"sampler", PARAMETER_SAMPLER},
+    {"pipe", PARAMETER_PIPE},       {0},
 };
 
 static Parameter read_parameter(lua_State *L, int slot) {
@@ -30,6 +28,7 @@ static Parameter read_parameter(lua_State *L, int slot) {
         .name = option_text(L, slot, "name"),
         .declaration = option_text(L, slot, "declaration"),
         .type_name = element,
+        .image_calls = option_text(L, slot, "image_calls"),
     };
 }
 
@@ -54,6 +53,9 @@ static int new_kernel(lua_State *L) {
         .built_for = option_text(L, 2, "built_for"),
         .is_splittable = option_flag(L, 2, "splittable", false),
         .allows_uneven_groups = option_flag(L, 2, "allows_uneven_groups", false),
+        .may_print = option_flag(L, 2, "may_print", false),
+        .safe_group = option_size(L, 2, "safe_group", 1, 0),
+        .possible_group = option_size(L, 2, "possible_group", 0, 0),
         .parameter_count = (cl_uint)count,
         .parameters = self->parameters,
         .limits = (KernelLimits *)&self->parameters[count],
@@ -89,6 +91,12 @@ static int get_description(lua_State *L) {
     return 1;
 }
 
+static int get_bindings(lua_State *L) {
+    live_kernel(L);
+    lua_getiuservalue(L, 1, KERNEL_BINDINGS);
+    return 1;
+}
+
 enum { RANGE_INDEX = 2, FIRST_ARGUMENT };
 
 /* The arguments have been set. No Lua runs in here, unless to raise. */
@@ -102,6 +110,9 @@ static inline Status submit(lua_State *L, KernelObject *self, Event *event) {
     Range range;
     Command command = command_on_default_queue(kernel->context, kernel->name);
     command.needs_task = event != NULL;
+    char where[sizeof((Culprit){0}.where)];
+    if (kernel->context->checking && script_position(L, where, sizeof where))
+        command.where = where;
     range_read(L, RANGE_INDEX, self->state, &range, &command);
     TRY(launch_submit(kernel, &range, &command));
     if (event)
@@ -173,7 +184,9 @@ static int get_limits(lua_State *L) {
                           &private_bytes));
 
     lua_createtable(L, 0, 5);
-    set_integer(L, "max_group_size", (lua_Integer)limits->reported_group);
+    bool is_capped = kernel->safe_group && kernel->safe_group < limits->reported_group;
+    set_integer(L, "max_group_size",
+                (lua_Integer)(is_capped ? kernel->safe_group : limits->reported_group));
     set_integer(L, "group_size_multiple", (lua_Integer)multiple);
     set_integer(L, "local_bytes", (lua_Integer)limits->local_bytes);
     set_integer(L, "private_bytes", (lua_Integer)private_bytes);
@@ -200,5 +213,7 @@ const Class kernel_class = {
     .release = release,
 };
 
-const luaL_Reg kernel_functions[] = {
-    {"new_kernel", new_kernel}, {"kernel_description", get_description}, {0}};
+const luaL_Reg kernel_functions[] = {{"new_kernel", new_kernel},
+                                     {"kernel_description", get_description},
+                                     {"kernel_bindings", get_bindings},
+                                     {0}};

@@ -182,6 +182,8 @@ static void push_parameter(lua_State *L, const ParameterInfo *info) {
     set_text(L, "type", info->type);
     set_text(L, "space", choice_name(spaces, info->space));
     set_text(L, "access", choice_name(accesses, info->access));
+    if (info->qualifiers & CL_KERNEL_ARG_TYPE_PIPE)
+        set_flag(L, "pipe", true);
     set_flag(L, "const", (info->qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
 }
 

@@ -52,8 +52,9 @@ static Queue *live_queue(lua_State *L) {
 }
 
 static int finish(lua_State *L) {
+    Patience patience = patience_read(L, 2);
     Queue *queue = live_queue(L);
-    check(L, wait_for_queue(member_context(L, 1), queue));
+    check(L, wait_for_queue(member_context(L, 1), queue, patience));
     return 0;
 }
 

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -146,13 +147,12 @@ static void release_stderr(void *unused) {
     stderr_release();
 }
 
-/* hold_stderr(ending): a value that holds it until it is closed. */
-static int hold_stderr(lua_State *L) {
-    enum { LONGEST_ENDING = 64 };
-    const char *ending = check_text(L, 1, "ending");
-    char *copy = closer_new(L, LONGEST_ENDING, release_stderr);
-    snprintf(copy, LONGEST_ENDING, "%s", ending);
-    stderr_hold(copy);
+/* hush_compiler(): until the result is closed, drops what compilers print beside their logs. */
+static int hush_compiler(lua_State *L) {
+    static const char *const chatter[] = {"[0-9]* generated.\n", "Could not open file: */dep-*.d\n",
+                                          NULL};
+    closer_new(L, 0, release_stderr);
+    stderr_hold(chatter);
     return 1;
 }
 
@@ -187,6 +187,17 @@ static int real_path(lua_State *L) {
 static int get_environment(lua_State *L) {
     const char *value = getenv(check_text(L, 1, "name"));
     lua_pushstring(L, value && *value ? value : NULL);
+    return 1;
+}
+
+/* stack_bytes(): of a thread that is started with the defaults, as a driver's are. */
+static int stack_bytes(lua_State *L) {
+    pthread_attr_t defaults;
+    size_t bytes = 0;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(&defaults, &bytes);
+    pthread_attr_destroy(&defaults);
+    lua_pushinteger(L, (lua_Integer)bytes);
     return 1;
 }
 
@@ -241,12 +252,13 @@ const luaL_Reg system_functions[] = {
     {"realpath", real_path},
     {"getenv", get_environment},
     {"pid", process_id},
+    {"stack_bytes", stack_bytes},
     {"is_terminal", is_terminal},
     {"clock", read_clock},
     {"sleep", sleep_for},
     {"remove_tree", remove_tree},
     {"lock", lock_folder},
-    {"hold_stderr", hold_stderr},
+    {"hush_compiler", hush_compiler},
     {"environment", list_environment},
     {"to_utf8", to_utf8},
     {"digest", digest_of},

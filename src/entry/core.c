@@ -1,5 +1,6 @@
 /* The module clbuild.core: everything that clbuild's Lua modules build on. Not a public API. */
 #include "bind/buffer.h"
+#include "bind/child.h"
 #include "bind/context.h"
 #include "bind/device.h"
 #include "bind/event.h"
@@ -15,7 +16,11 @@
 #include "marshal/hooks.h"
 #include "marshal/state.h"
 
+#include "marshal/script.h"
+
 #include "clbuild.h"
+
+#include <limits.h>
 
 static const Class *const classes[] = {
     &platform_class, &device_class, &context_class, &queue_class,    &event_class,
@@ -72,24 +77,16 @@ static int is_ready(lua_State *L) {
     const Class *class = object_test(L, 1, &host_class) ? &host_class : &buffer_class;
     const Array *array = object_live(L, 1, class, NULL);
     lua_pushboolean(L, !array->view.memory->write_mappings &&
-                           !array->member.context->default_queue->gates);
+                           !array->member.context->default_queue->duty.is_stalled &&
+                           !array->member.context->default_queue->gated_count);
     return 1;
 }
 
-/* caller(prefix): "file:line" of the innermost Lua function whose source lacks the prefix. */
+/* caller(): "file:line" of the innermost Lua function that is not clbuild's own. */
 static int find_caller(lua_State *L) {
-    size_t length;
-    const char *prefix = luaL_checklstring(L, 1, &length);
-    lua_Debug frame;
-    for (int level = 1; lua_getstack(L, level, &frame); level++) {
-        lua_getinfo(L, "Sl", &frame);
-        if (frame.currentline > 0 && strncmp(frame.source, prefix, length) != 0) {
-            const char *file = frame.source[0] == '@' ? frame.source + 1 : frame.short_src;
-            lua_pushfstring(L, "%s:%d", file, frame.currentline);
-            return 1;
-        }
-    }
-    return 0;
+    char where[PATH_MAX];
+    lua_pushstring(L, script_position(L, where, sizeof where) ? where : NULL);
+    return 1;
 }
 
 /* source_of(f): the name of its chunk, without needing the debug library. */
@@ -103,14 +100,21 @@ static int source_of(lua_State *L) {
 }
 
 static const luaL_Reg core_functions[] = {
-    {"entry", make_entry},        {"class_of", class_of},   {"check", check_object},
-    {"describe", describe_value}, {"is_ready", is_ready},   {"caller", find_caller},
-    {"source_of", source_of},     {"set_hooks", hooks_set}, {0},
+    {"entry", make_entry},
+    {"class_of", class_of},
+    {"check", check_object},
+    {"describe", describe_value},
+    {"is_ready", is_ready},
+    {"caller", find_caller},
+    {"source_of", source_of},
+    {"set_hooks", hooks_set},
+    {"set_own_code", script_set_own_code},
+    {0},
 };
 
 static const luaL_Reg *const function_lists[] = {
-    core_functions,  struct_functions,  platform_functions, context_functions,
-    event_functions, program_functions, kernel_functions,   value_functions,
+    core_functions,    struct_functions, platform_functions, context_functions, event_functions,
+    program_functions, kernel_functions, buffer_functions,   value_functions,
 };
 
 static void push_classes(lua_State *L) {
@@ -137,6 +141,7 @@ EXPORTED int luaopen_clbuild_core(lua_State *L) {
     lua_pop(L, 1);
     lua_newtable(L);
     luaL_setfuncs(L, system_functions, 0);
+    luaL_setfuncs(L, child_functions, 0);
     lua_setfield(L, -2, "system");
     lua_pushvalue(L, -1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, classes);

@@ -1,6 +1,7 @@
 #include "marshal/errors.h"
 
 #include "marshal/hooks.h"
+#include "marshal/script.h"
 
 static _Noreturn void raise_from_hook(lua_State *L) {
     lua_call(L, 3, 1);
@@ -11,6 +12,11 @@ static _Noreturn void raise_from_hook(lua_State *L) {
 _Noreturn void raise_failure(lua_State *L, Status status) {
     /* A copy, since an allocation can run a finalizer that fails in its turn. */
     Failure failed = *status;
+    if (failed.kind && strcmp(failed.kind, "interrupt") == 0) {
+        /* A plain string, like the interpreter's own, so that no handler of errors keeps it. */
+        interrupt_take(L);
+        luaL_error(L, "%s: interrupted!", failed.text);
+    }
     hook_push(L, HOOK_MAKE_ERROR);
     lua_pushstring(L, failed.kind);
     lua_pushstring(L, failed.text);
@@ -18,6 +24,12 @@ _Noreturn void raise_failure(lua_State *L, Status status) {
     if (failed.code != CL_SUCCESS)
         set_integer(L, "code", failed.code);
     set_text(L, "call", failed.call);
+    const Culprit *culprit = &failed.culprit;
+    set_text(L, "kernel", culprit->kernel.text[0] ? culprit->kernel.text : NULL);
+    set_text(L, "parameter", culprit->parameter.text[0] ? culprit->parameter.text : NULL);
+    set_text(L, "where", culprit->where[0] ? culprit->where : NULL);
+    if (culprit->has_index)
+        set_integer(L, "index", culprit->index);
     raise_from_hook(L);
 }
 

@@ -6,7 +6,7 @@
 #include "marshal/prelude.h"
 
 typedef enum Hook {
-    /* make_error(kind?, text, { code, call }): the error object for a failure. */
+    /* make_error(kind?, text, fields): the error object for a failure. */
     HOOK_MAKE_ERROR,
     /* unknown_name(what, name, known): the error for a name that is no key of the table `known`. */
     HOOK_UNKNOWN_NAME,

@@ -115,6 +115,11 @@ Span check_placement(lua_State *L, int index, size_t count, size_t length) {
 
 size_t check_position(lua_State *L, int index, size_t length) {
     lua_Integer position = check_integer(L, index, "position");
+    if (position > 0 && (size_t)position == length + 1)
+        fail(L, "argument",
+             "position %lld is out of bounds: there are %zu elements, counted from 1\n"
+             "hint: ipairs always reads one past the end; use pairs",
+             (long long)position, length);
     if (position < 1 || (size_t)position > length)
         fail_bounds(L, phrase("position %lld is", (long long)position), length);
     return (size_t)(position - 1);

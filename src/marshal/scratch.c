@@ -33,6 +33,12 @@ void *closer_new(lua_State *L, size_t size, void (*close)(void *)) {
     return closer->data;
 }
 
+void *closer_room(lua_State *L, int index, void (*close)(void *)) {
+    Closer *closer = lua_touserdata(L, index);
+    bool fits = closer && lua_rawlen(L, index) >= sizeof *closer && closer->close == close;
+    return fits ? closer->data : NULL;
+}
+
 void *closer_push(lua_State *L, size_t size, void (*close)(void *)) {
     void *room = closer_new(L, size, close);
     lua_toclose(L, -1);

@@ -11,6 +11,9 @@ void *closer_push(lua_State *L, size_t size, void (*close)(void *));
 /* The same room, as a value for Lua code to close. */
 void *closer_new(lua_State *L, size_t size, void (*close)(void *));
 
+/* The room of the closer at `index`, or NULL unless that is open and closes with `close`. */
+void *closer_room(lua_State *L, int index, void (*close)(void *));
+
 /* Memory. A large block is freed when the C function ends, and never waits for the collector. */
 void *scratch_push(lua_State *L, size_t bytes);
 

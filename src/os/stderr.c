@@ -3,6 +3,7 @@
 #include "os/files.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,18 +12,25 @@
 
 static struct {
     int real, held; /* descriptors; 0 unless holding */
-    const char *ending;
+    const char *const *patterns;
     struct sigaction on_abort;
 } hold;
 
+static bool is_dropped(const char *line, size_t length) {
+    char copy[256] = "";
+    memcpy(copy, line, length < sizeof copy ? length : 0);
+    for (const char *const *pattern = hold.patterns; *pattern; pattern++)
+        if (fnmatch(*pattern, copy, 0) == 0)
+            return true;
+    return false;
+}
+
 static void pass_on(const char *text, size_t size) {
-    size_t ending = strlen(hold.ending);
     for (const char *line = text, *end; line < text + size; line = end) {
         end = memchr(line, '\n', size - (size_t)(line - text));
         end = end ? end + 1 : text + size;
         size_t length = (size_t)(end - line);
-        if (*line < '0' || *line > '9' || length < ending ||
-            memcmp(end - ending, hold.ending, ending) != 0)
+        if (!is_dropped(line, length))
             file_write_all(STDERR_FILENO, line, length);
     }
 }
@@ -49,7 +57,7 @@ static void on_abort(int signal) {
     raise(signal);
 }
 
-void stderr_hold(const char *ending) {
+void stderr_hold(const char *const *patterns) {
     static bool exit_is_covered;
     int real = hold.held ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
     int held = real < 0 ? -1 : memfd_create("clbuild-stderr", MFD_CLOEXEC);
@@ -62,7 +70,7 @@ void stderr_hold(const char *ending) {
         exit_is_covered = atexit(restore_and_pass_on) == 0;
     hold.real = real;
     hold.held = held;
-    hold.ending = ending;
+    hold.patterns = patterns;
     dup2(held, STDERR_FILENO);
     struct sigaction before;
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, &before);

@@ -1,7 +1,9 @@
 #include "runtime/allocate.h"
 
 #include "runtime/command.h"
+#include "runtime/inspection.h"
 #include "runtime/memory.h"
+#include "runtime/newer.h"
 #include "runtime/queue.h"
 #include "runtime/spares.h"
 #include "runtime/transfer.h"
@@ -26,8 +28,7 @@ static void make_way(Context *context, const View *view) {
     spares_make_way(context, view_bytes(view));
     if (context->bytes_freed < MOST_BYTES_AWAITING_RELEASE)
         return;
-    if (!context->default_queue->gates)
-        clFinish(context->default_queue->handle);
+    block_quietly(context, context->default_queue);
     watch_retire(context);
     context->bytes_freed = 0;
 }
@@ -53,12 +54,10 @@ static Status create_shared(Context *context, Memory *memory, size_t bytes) {
                            context->device_count > 1 ? "one of the devices"
                                                      : context->devices->name.text);
     }
-    memory->shared = clSVMAlloc(context->handle, CL_MEM_READ_WRITE, bytes, 0);
+    memory->shared = newer_svm_alloc(context->handle, bytes);
     if (!memory->shared)
         return status_of(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc");
-    memory->next_shared = context->shared_memory;
-    context->shared_memory = memory;
-    context->shared_memory_version++;
+    shared_memory_add(context, memory);
     return NULL;
 }
 
@@ -76,7 +75,7 @@ static cl_int enqueue_contents(cl_command_queue queue, const View *view, BufferR
 static Status initialize(Context *context, const View *view, BufferRequest request) {
     const char *call = request.data ? "clEnqueueWriteBuffer" : "clEnqueueFillBuffer";
     /* An upload need not wait for the default queue, and nothing may be stuck behind a gate. */
-    if (context->default_queue->gates || (request.data && !context->trace)) {
+    if (context->default_queue->gated_count || (request.data && !context->trace)) {
         TRY(side_queue_open(context));
         TRY(status_of(enqueue_contents(context->side_queue, view, request, NULL), call));
         /* Even a blocking write may return before it is done, once it has copied the data. */
@@ -89,6 +88,14 @@ static Status initialize(Context *context, const View *view, BufferRequest reque
     return command_close(&command, code, call);
 }
 
+static Status create_guarded(Context *context, Memory *memory, size_t bytes) {
+    TRY(side_queue_open(context));
+    TRY(guard_new(context, bytes, 0, &memory->guard));
+    memory->parent = memory->guard->outer;
+    memory->parent_offset = memory->guard->lead;
+    return guard_window(memory->guard, (Span){0, bytes}, memory->access, &memory->handle);
+}
+
 static Status create_buffer(Context *context, View *view, BufferRequest request) {
     Memory *memory = view->memory;
     memory->handle = memory->is_reusable ? spares_take(context, view_bytes(view)) : NULL;
@@ -97,6 +104,10 @@ static Status create_buffer(Context *context, View *view, BufferRequest request)
         return NULL;
     }
     make_way(context, view);
+    if (!request.shared && guard_has_room(context)) {
+        TRY(create_guarded(context, memory, view_bytes(view)));
+        return initialize(context, view, request);
+    }
     if (request.shared && !memory->shared)
         TRY(create_shared(context, memory, view_bytes(view)));
     cl_int code;
@@ -109,8 +120,8 @@ static Status create_buffer(Context *context, View *view, BufferRequest request)
 
 Status allocate_buffer(Context *context, View *view, BufferRequest request) {
     view->memory->is_reusable = !request.data && !request.zero && !request.shared &&
-                                view->memory->access == CL_MEM_READ_WRITE &&
-                                !context->default_queue->gates;
+                                !context->checking && view->memory->access == CL_MEM_READ_WRITE &&
+                                !context->default_queue->gated_count;
     return conclude(context, view, create_buffer(context, view, request));
 }
 
@@ -133,6 +144,20 @@ Status allocate_pinned(Context *context, View *view, const void *data) {
     else
         memset(view->memory->mapped, 0, view_bytes(view));
     return NULL;
+}
+
+Status allocate_small_reads(Context *context) {
+    enum { SMALL_READ_BYTES = 16 << 10 };
+    View view = {.type = type_vector(SCALAR_UCHAR, 1), .count = SMALL_READ_BYTES};
+    if (context->small_reads.memory)
+        return NULL;
+    TRY(view_new_memory(&view, CL_MEM_READ_WRITE));
+    Status status = create_pinned(context, view.memory, view.count);
+    if (status)
+        view_release(context, &view);
+    else
+        context->small_reads = view;
+    return status;
 }
 
 Status allocate_image(Context *context, View *view, const cl_image_format *format,
@@ -158,6 +183,8 @@ Status allocate_borrowed(const Context *context, View *view, cl_mem handle) {
     TRY(query(handle, CL_MEM_TYPE, sizeof kind, &kind));
     TRY(query(handle, CL_MEM_FLAGS, sizeof flags, &flags));
     TRY(query(handle, CL_MEM_SIZE, sizeof bytes, &bytes));
+    TRY(query(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &view->memory->parent));
+    TRY(query(handle, CL_MEM_OFFSET, sizeof(size_t), &view->memory->parent_offset));
     if (owner != context->handle || kind != CL_MEM_OBJECT_BUFFER)
         return failure_code(CL_INVALID_MEM_OBJECT, NULL,
                             "the cl_mem is not a buffer of this context");
@@ -172,4 +199,5 @@ Status allocate_borrowed(const Context *context, View *view, cl_mem handle) {
 void allocate_reclaim(Context *context) {
     spares_free(context);
     wait_quietly(context);
+    evidence_free_spares(context);
 }

@@ -23,6 +23,9 @@ Status allocate_buffer(Context *context, View *view, BufferRequest request);
 /* Host memory that the device reaches at full speed. With no data it is zeros. */
 Status allocate_pinned(Context *context, View *view, const void *data);
 
+/* Gives the context the memory that speeds up short reads, unless it has it. */
+Status allocate_small_reads(Context *context);
+
 Status allocate_image(Context *context, View *view, const cl_image_format *format,
                       const cl_image_desc *shape, const void *data);
 

@@ -7,6 +7,17 @@
 #include "runtime/wait.h"
 #include "runtime/watch.h"
 
+static Status add_gated_wait(Command *command, Task *task) {
+    Context *context = command->context;
+    Task **list = grow(context->gated_waits, command->gated_wait_count,
+                       &context->gated_wait_capacity, sizeof(Task *));
+    if (!list)
+        return out_of_memory();
+    context->gated_waits = list;
+    list[command->gated_wait_count++] = task;
+    return NULL;
+}
+
 Status command_add_wait(Command *command, Task *task) {
     Context *context = command->context;
     /* Drivers differ on a wait that has failed already: some run the command, some never do. */
@@ -22,59 +33,91 @@ Status command_add_wait(Command *command, Task *task) {
         return out_of_memory();
     command->wait_list = context->wait_list = list;
     list[command->wait_count++] = task->event;
-    command->gates |= task->gates;
-    return NULL;
+    return task->is_gated ? add_gated_wait(command, task) : NULL;
 }
 
-/* The user has no event for a fill, so other queues are kept behind it here. That has to happen
- * before the default queue gets a gate, after which it cannot be waited for. */
-static Status wait_for_implicit_work(Context *context) {
-    const Queue *queue = context->default_queue;
-    if (queue->gates)
-        return NULL;
-    TRY(status_after_wait(queue, clFinish(queue->handle), "clFinish"));
-    context->has_implicit_work = false;
-    return NULL;
+/* Once a queue is gated it cannot be finished, so its earlier work needs an event to wait for. */
+static Status mark_work_before_gates(Queue *queue) {
+    if (queue->before_gates)
+        clReleaseEvent(queue->before_gates);
+    queue->before_gates = NULL;
+    TRY(status_of(clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &queue->before_gates),
+                  "clEnqueueMarkerWithWaitList"));
+    return status_of(clFlush(queue->handle), "clFlush");
+}
+
+/* Keeps the command behind what the user could not have named in its wait list. */
+static Status order_after_earlier_work(Command *command) {
+    Context *context = command->context;
+    Queue *queue = command->queue, *default_queue = context->default_queue;
+    /* One queue may wait for another's work only once that has been flushed. */
+    if (command->wait_count)
+        queues_flush(context, queue);
+    /* The user has no event for a fill, so other queues are kept behind it here. That has to happen
+     * before the default queue gets a gate, after which it cannot be waited for. */
+    if (context->has_implicit_work && !default_queue->gated_count &&
+        (queue != default_queue || command->gated_wait_count)) {
+        TRY(wait_until_empty(context, default_queue));
+        context->has_implicit_work = false;
+    }
+    if (command->gated_wait_count && !queue->gated_count && queue != default_queue)
+        TRY(mark_work_before_gates(queue));
+    return queue->blocker ? add_gated_wait(command, queue->blocker) : NULL;
 }
 
 Status command_open(Command *command) {
     Context *context = command->context;
-    command->gates |= command->queue->inherited;
-    /* One queue may wait for another's work only once that has been flushed. */
-    if (command->wait_count)
-        queues_flush(context, command->queue);
-    if (context->has_implicit_work && (command->queue != context->default_queue || command->gates))
-        TRY(wait_for_implicit_work(context));
-    if (!command->needs_task && !command->wait_count && !command->gates && !context->trace)
+    TRY(order_after_earlier_work(command));
+    command->queue->may_run_long |= command->is_kernel || command->wait_count;
+    if (!command->needs_task && !command->wait_count && !command->queue->gated_count &&
+        !context->trace)
         return NULL;
 
     TRY(watch_make_room(context));
-    command->task = task_new();
-    if (!command->task)
+    Task *task = command->task = task_new();
+    if (task && command->gated_wait_count)
+        task->behind = malloc(command->gated_wait_count * sizeof(Task *));
+    if (!task || (command->gated_wait_count && !task->behind)) {
+        command_cancel(command);
         return out_of_memory();
+    }
     if (context->trace)
-        command->task->enqueued_at = monotonic_seconds();
+        task->enqueued_at = monotonic_seconds();
     return NULL;
 }
 
-Status command_close(Command *command, cl_int code, const char *call) {
-    Task *task = command->task;
-    Queue *queue = command->queue;
-    if (task && code != CL_SUCCESS) {
-        task_drop(task);
-        command->task = NULL;
+void command_cancel(Command *command) {
+    if (command->task)
+        task_drop(command->task);
+    command->task = NULL;
+}
+
+static void put_behind_gates(const Command *command, Task *task) {
+    for (; task->behind_count < command->gated_wait_count; task->behind_count++) {
+        Task *earlier = task->behind[task->behind_count] =
+            command->context->gated_waits[task->behind_count];
+        earlier->references++;
     }
-    if (!command->task)
+    task->is_gated = true;
+    task->queue = command->queue;
+    task->queue->gated_count++;
+    if (!queue_is_out_of_order(task->queue))
+        task->queue->blocker = task;
+}
+
+Status command_close(Command *command, cl_int code, const char *call) {
+    if (code != CL_SUCCESS)
+        command_cancel(command);
+    Task *task = command->task;
+    if (!task)
         return status_of(code, call);
 
-    queue->gates |= command->gates;
-    if (!queue_is_out_of_order(queue))
-        queue->inherited |= command->gates;
     memcpy(task->label.text, command->label, strnlen(command->label, sizeof(Label) - 1));
     task->is_kernel = command->is_kernel;
-    task->is_profiled = queue->properties & CL_QUEUE_PROFILING_ENABLE;
-    task->queue_number = queue->number;
-    task->gates = command->gates;
+    task->is_profiled = command->queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    task->queue_number = command->queue->number;
+    if (command->gated_wait_count)
+        put_behind_gates(command, task);
     task->held = command->held;
     if (task->held) {
         task->held->references++;
@@ -84,8 +127,27 @@ Status command_close(Command *command, cl_int code, const char *call) {
     return NULL;
 }
 
+cl_int command_enqueue_nothing(Command *command) {
+    cl_command_queue queue = command->queue->handle;
+    if (command->wait_count || !queue_is_out_of_order(command->queue))
+        return clEnqueueMarkerWithWaitList(queue, command->wait_count, command->wait_list,
+                                           command_event(command));
+    /* With no list, a marker would wait for everything in the queue. */
+    cl_int code;
+    cl_event done = clCreateUserEvent(command->context->handle, &code);
+    if (code == CL_SUCCESS)
+        code = clSetUserEventStatus(done, CL_COMPLETE);
+    if (code == CL_SUCCESS)
+        code = clEnqueueMarkerWithWaitList(queue, 1, &done, command_event(command));
+    if (done)
+        clReleaseEvent(done);
+    return code;
+}
+
 Status command_open_blocking(Command *command) {
-    TRY(gates_check_none(command->queue->gates));
+    TRY(gates_check_none(command->queue->gated_count));
+    if (command->queue->may_run_long)
+        TRY(wait_until_empty(command->context, command->queue));
     return command_open(command);
 }
 
@@ -93,19 +155,22 @@ Status command_close_blocking(Command *command, cl_int code, const char *call) {
     command_close(command, code, call);
     command->context->has_implicit_work = true; /* a write may have only copied its data so far */
     TRY(watch_report(command->context));
-    return status_after_wait(command->queue, code, call);
+    return status_after_wait(command->context, command->queue, code, call);
 }
 
 Status command_submit_fence(Command *command, bool is_barrier) {
+    Context *context = command->context;
     Queue *queue = command->queue;
+    bool waits_for_all = command->wait_count == 0 && queue_is_out_of_order(queue);
+    for (size_t i = 0; waits_for_all && i < context->task_count; i++)
+        if (context->tasks[i]->is_gated && context->tasks[i]->queue == queue)
+            TRY(add_gated_wait(command, context->tasks[i]));
     TRY(command_open(command));
-    if (command->wait_count == 0)
-        command->gates = queue->gates;
     cl_int code = (is_barrier ? clEnqueueBarrierWithWaitList : clEnqueueMarkerWithWaitList)(
         queue->handle, command->wait_count, command->wait_list, command_event(command));
     TRY(command_close(command, code,
                       is_barrier ? "clEnqueueBarrierWithWaitList" : "clEnqueueMarkerWithWaitList"));
-    if (is_barrier)
-        queue->inherited |= command->gates;
+    if (is_barrier && command->gated_wait_count)
+        queue->blocker = command->task;
     return NULL;
 }

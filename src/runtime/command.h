@@ -10,12 +10,13 @@ typedef struct Command {
     Context *context;
     Queue *queue;
     const char *label;
-    Memory *held; /* host memory to keep until the command ends */
+    const char *where; /* in a checked context, the script's file and line */
+    Memory *held;      /* host memory to keep until the command ends */
     bool is_kernel;
     bool needs_task; /* someone wants its event, or to hear of its failure */
 
     /* Built up by command_add_wait and command_open. */
-    Gates gates;
+    size_t gated_wait_count; /* of the tasks in the context's gated_waits */
     cl_uint wait_count;
     const cl_event *wait_list;
     Task *task; /* NULL if the command has no event; retain it to keep it */
@@ -38,7 +39,14 @@ static inline cl_event *command_event(Command *command) {
 /* Takes what the driver's call returned. If that is an error, it undoes command_open. */
 Status command_close(Command *command, cl_int code, const char *call);
 
-/* The same pair for a call that blocks. Closing returns any failure so far. */
+/* Undoes command_open, for a command that never reached the driver whole. */
+void command_cancel(Command *command);
+
+/* The driver's call for a command that has nothing to do: it ends as one that had would. */
+cl_int command_enqueue_nothing(Command *command);
+
+/* The same pair for a call that blocks. Opening first waits for any kernel in the queue, since the
+ * call itself cannot be cut short. Closing returns any failure so far. */
 Status command_open_blocking(Command *command);
 Status command_close_blocking(Command *command, cl_int code, const char *call);
 

@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include "runtime/gate.h"
+#include "runtime/inspection.h"
 #include "runtime/memory.h"
 #include "runtime/queue.h"
 #include "runtime/spares.h"
@@ -46,10 +47,18 @@ Status context_borrow(Context *context, const cl_device_id *ids, cl_context hand
     return NULL;
 }
 
+void context_start_checking(Context *context) {
+    context->checking = guard_choose_checking(context);
+}
+
 /* No gate is left by now: each user event holds a reference until it is finished. */
 static void destroy(Context *context) {
-    wait_quietly(context);
+    if (!wait_quietly(context))
+        return;
     watch_end(context);
+    evidence_free_spares(context);
+    if (context->small_reads.memory)
+        view_release(context, &context->small_reads);
     trace_free(context->trace);
     while (context->queues)
         queue_destroy(context, context->queues);
@@ -63,6 +72,7 @@ static void destroy(Context *context) {
     if (context->handle)
         clReleaseContext(context->handle);
     free(context->wait_list);
+    free(context->gated_waits);
     free(context);
 }
 
@@ -86,8 +96,10 @@ Status context_start_trace(Context *context) {
     if (context->trace)
         return failure("state", "the context is being traced already");
     for (const Queue *queue = context->queues; queue; queue = queue->next)
-        TRY(gates_check_none(queue->gates));
-    wait_quietly(context);
+        TRY(gates_check_none(queue->gated_count));
+    for (Queue *queue = context->queues; queue; queue = queue->next)
+        TRY(wait_until_empty(context, queue));
+    watch_retire(context);
     for (Queue *queue = context->queues; queue; queue = queue->next)
         TRY(trace_follow(context, queue));
     context->trace = calloc(1, sizeof(Trace));

@@ -15,7 +15,11 @@ Status context_open(Context *context, const cl_device_id *ids);
 Status context_borrow(Context *context, const cl_device_id *ids, cl_context handle,
                       cl_command_queue queue);
 
-/* Drops a reference. The last one waits for all work, and frees everything. */
+/* Makes it a checked context. Call this before it has any buffer. */
+void context_start_checking(Context *context);
+
+/* Drops a reference. The last one waits for all work, and frees everything. If a wait was given up
+ * before and the work still does not end, it frees nothing. */
 void context_drop(Context *context);
 
 /* Gives the context's one sampler with these settings. */

@@ -17,6 +17,10 @@ Status device_measure(cl_device_id id, Device *device) {
                      &device->allocation_bytes));
     TRY(device_query(id, CL_DEVICE_ADDRESS_BITS, sizeof(cl_uint), &device->address_bits));
     TRY(device_query(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof(cl_uint), &device->alignment_bits));
+    cl_device_type type;
+    TRY(device_query(id, CL_DEVICE_TYPE, sizeof type, &type));
+    device->is_simulator = (type & CL_DEVICE_TYPE_CPU) && (type & CL_DEVICE_TYPE_GPU);
+    device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !device->is_simulator;
     for (size_t end = strlen(name); end > 0 && name[end - 1] == ' '; end--)
         name[end - 1] = '\0';
     device->name = phrase("%s", name + strspn(name, " "));
@@ -32,4 +36,12 @@ Status device_find(const Device *devices, cl_uint count, cl_device_id id, const 
     TRY(device_measure(id, &stranger));
     return failure_code(CL_INVALID_DEVICE, NULL, "%s is not one of the context's devices",
                         stranger.name.text);
+}
+
+size_t devices_alignment(const Device *devices, cl_uint count) {
+    size_t bytes = 1;
+    for (cl_uint i = 0; i < count; i++)
+        if (bytes < devices[i].alignment_bits / 8)
+            bytes = devices[i].alignment_bits / 8;
+    return bytes;
 }

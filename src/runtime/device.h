@@ -10,10 +10,15 @@ typedef struct Device {
     size_t max_item_sizes[3];
     cl_ulong local_bytes, constant_bytes, allocation_bytes;
     cl_uint address_bits, alignment_bits;
+    bool is_cpu;
+    bool is_simulator; /* Oclgrind, which runs a queue inside the call that flushes it */
 } Device;
 
 Status device_query(cl_device_id id, cl_device_info what, size_t size, void *value);
 Status device_measure(cl_device_id id, Device *device);
+
+/* In bytes: what a slice's start must be a multiple of for a kernel to take it on all of them. */
+size_t devices_alignment(const Device *devices, cl_uint count);
 
 /* Finds `id` among a context's devices, or fails with its name. */
 Status device_find(const Device *devices, cl_uint count, cl_device_id id, const Device **found);

@@ -13,11 +13,7 @@ Status gate_new(Context *context, Task **gate) {
         task_drop(task);
         return failure_code(code, "clCreateUserEvent", "cannot make a user event");
     }
-    int bit = 0;
-    while (bit < GATE_COUNT - 1 && context->gate_holders[bit] > 0)
-        bit++;
-    context->gate_holders[bit]++;
-    task->gates = (Gates)1 << bit;
+    task->is_gated = true;
     task->label = (Label){"user event"};
     task->is_user_event = true;
     exit_duty_add(&task->duty, NULL, task->event);
@@ -25,34 +21,43 @@ Status gate_new(Context *context, Task **gate) {
     return NULL;
 }
 
+/* Takes note of what has happened to the tasks that it waits for. */
+static void reconsider(Task *task) {
+    size_t kept = 0;
+    for (size_t i = 0; i < task->behind_count; i++) {
+        Task *earlier = task->behind[i];
+        task->abandoned |= earlier->abandoned;
+        if (earlier->is_gated)
+            task->behind[kept++] = earlier;
+        else
+            task_drop(earlier);
+    }
+    task->behind_count = kept;
+    task->is_gated = kept > 0;
+    if (task->is_gated)
+        return;
+    task->queue->gated_count--;
+    if (task->queue->blocker == task)
+        task->queue->blocker = NULL;
+}
+
 Status gate_open(Context *context, Task *gate, bool failed) {
     TRY(status_of(clSetUserEventStatus(gate->event, failed ? USER_EVENT_FAILED : CL_COMPLETE),
                   "clSetUserEventStatus"));
     exit_duty_remove(&gate->duty);
-    Gates opened = gate->gates;
-    gate->gates = 0;
+    gate->is_gated = false;
     gate->abandoned = failed;
-
-    int bit = 0;
-    while (opened >> bit != 1)
-        bit++;
-    Gates still_shut = --context->gate_holders[bit] > 0 ? ~(Gates)0 : ~opened;
-    for (size_t i = 0; i < context->task_count; i++) {
-        Task *task = context->tasks[i];
-        task->abandoned |= failed && (task->gates & opened);
-        task->gates &= still_shut;
-    }
-    for (Queue *queue = context->queues; queue; queue = queue->next) {
-        queue->gates &= still_shut;
-        queue->inherited &= still_shut;
-    }
+    /* A task comes after all that it waits for, so one pass settles them all. */
+    for (size_t i = 0; i < context->task_count; i++)
+        if (context->tasks[i]->is_gated)
+            reconsider(context->tasks[i]);
     queues_flush(context, NULL);
     queues_sweep(context);
     return NULL;
 }
 
-Status gates_check_none(Gates gates) {
-    if (!gates)
+Status gates_check_none(bool is_gated) {
+    if (!is_gated)
         return NULL;
     return failure("state",
                    "this would wait forever, for work behind an unfinished user event; call its "

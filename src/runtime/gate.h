@@ -10,7 +10,7 @@ Status gate_new(Context *context, Task **gate);
 /* Completes or fails a user event, and lets the work behind it go or marks it as abandoned. */
 Status gate_open(Context *context, Task *gate, bool failed);
 
-/* Fails, for a wait that could never end, unless `gates` is empty. */
-Status gates_check_none(Gates gates);
+/* Fails, for a wait that could never end, if the work is gated. */
+Status gates_check_none(bool is_gated);
 
 #endif

@@ -71,6 +71,9 @@ Status image_plan(const Context *context, ImageLayout *layout, cl_mem_flags acce
             layout->region[axis++] = sizes[i];
     shape->image_type = kind->object_type;
     layout->type_name = kind->type_name;
+    if (layout->format.image_channel_order == CL_DEPTH)
+        layout->depth_type_name =
+            shape->image_array_size ? "image2d_array_depth_t" : "image2d_depth_t";
     for (cl_uint i = 0; i < context->device_count; i++)
         TRY(check_limits(&context->devices[i], layout->region, kind));
     return format_check_supported(context, layout->format, kind->object_type, access);

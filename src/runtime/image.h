@@ -7,8 +7,9 @@
 typedef struct ImageLayout {
     cl_image_format format;
     cl_image_desc shape;
-    size_t region[3];      /* all of it, as transfers count it */
-    const char *type_name; /* as a kernel declares it: "image2d_t" */
+    size_t region[3];            /* all of it, as transfers count it */
+    const char *type_name;       /* as a kernel declares it: "image2d_t" */
+    const char *depth_type_name; /* what else it may be declared as, if its order is "depth" */
 } ImageLayout;
 
 /* Completes a layout from its format and the sizes in its shape, of which absent ones are 0.

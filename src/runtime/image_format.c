@@ -75,6 +75,18 @@ const Type *format_pixel_type(cl_image_format format) {
     }
 }
 
+const char *format_function_suffix(cl_image_format format) {
+    switch (format.image_channel_data_type) {
+    case CL_SIGNED_INT8:
+    case CL_SIGNED_INT16:
+    case CL_SIGNED_INT32: return "i";
+    case CL_UNSIGNED_INT8:
+    case CL_UNSIGNED_INT16:
+    case CL_UNSIGNED_INT32: return "ui";
+    default: return "f";
+    }
+}
+
 Status formats_list(const Context *context, cl_mem_object_type kind, cl_mem_flags access,
                     Formats *formats) {
     cl_uint found = 0;

@@ -9,6 +9,9 @@ extern const Choice image_orders[], image_types[];
 /* A pixel is its channels as they are stored. NULL for a pairing that OpenCL does not define. */
 const Type *format_pixel_type(cl_image_format format);
 
+/* How the names of the functions for its pixels end: "f", "i" or "ui". */
+const char *format_function_suffix(cl_image_format format);
+
 typedef struct Formats {
     cl_image_format items[512];
     cl_uint count;

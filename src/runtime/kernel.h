@@ -10,12 +10,14 @@ typedef enum ParameterKind {
     PARAMETER_POINTER,
     PARAMETER_LOCAL,
     PARAMETER_IMAGE,
-    PARAMETER_SAMPLER
+    PARAMETER_SAMPLER,
+    PARAMETER_PIPE
 } ParameterKind;
 
 /* What the driver has for a parameter now. */
 typedef struct Argument {
     bool is_set;
+    bool is_image;
     bool holds_bits;
     uint64_t bits;     /* of a scalar, so that an unchanged one is not set again */
     const void *owner; /* the caller's object that was given, if any */
@@ -30,6 +32,8 @@ typedef struct Parameter {
     bool any_type;    /* void, or a pointer that cannot be resolved */
     bool read_only, write_only, in_constant_space;
     const char *name, *declaration, *type_name;
+    const char
+        *image_calls; /* in a checked context, the functions that read or write it, if known */
     Argument argument;
 } Parameter;
 
@@ -50,6 +54,10 @@ typedef struct Kernel {
     KernelLimits *limits;      /* by the context's devices */
     bool is_splittable;        /* it cannot tell one launch from two that cover the same range */
     bool allows_uneven_groups; /* the last group of a dimension may be smaller */
+    bool may_print;
+    /* On a driver that keeps a whole group's private memory on one stack: the largest group that is
+     * safe, and the largest that is not sure to overflow it. Otherwise 0. */
+    size_t safe_group, possible_group;
     bool uses_shared_memory;
     unsigned shared_memory_version;
     unsigned failures_seen;

@@ -1,6 +1,9 @@
 #include "runtime/launch.h"
 
+#include "runtime/checked.h"
 #include "runtime/memory.h"
+#include "runtime/newer.h"
+#include "runtime/watch.h"
 
 /* Left to choose, a driver takes a group size that divides the range, which for a prime is 1.
  * From this size up, a second launch for the remainder costs less than that. */
@@ -57,9 +60,8 @@ static Status announce_shared_memory(Kernel *kernel) {
         return out_of_memory();
     for (const Memory *memory = context->shared_memory; memory; memory = memory->next_shared)
         *next++ = memory->shared;
-    cl_int code = count == 0 ? CL_SUCCESS
-                             : clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                                   count * sizeof *addresses, addresses);
+    cl_int code =
+        count == 0 ? CL_SUCCESS : newer_set_svm_pointers(kernel->handle, addresses, count);
     free(addresses);
     TRY(status_of(code, "clSetKernelExecInfo"));
     kernel->shared_memory_version = context->shared_memory_version;
@@ -104,8 +106,7 @@ static cl_int enqueue_split(const Kernel *kernel, const Range *range, Command *c
 static cl_int enqueue(const Kernel *kernel, const Range *range, Command *command) {
     cl_command_queue queue = command->queue->handle;
     if (range_is_empty(range))
-        return clEnqueueMarkerWithWaitList(queue, command->wait_count, command->wait_list,
-                                           command_event(command));
+        return command_enqueue_nothing(command);
     if (is_worth_splitting(kernel, range, command->queue->device))
         return enqueue_split(kernel, range, command);
     return clEnqueueNDRangeKernel(queue, kernel->handle, range->dimensions,
@@ -115,6 +116,8 @@ static cl_int enqueue(const Kernel *kernel, const Range *range, Command *command
 }
 
 static Status refusal(const Kernel *kernel, cl_int code) {
+    TRY(status_if_device_lost(kernel->context, kernel->context->last_kernel.text, code,
+                              "clEnqueueNDRangeKernel"));
     bool may_be_group = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES;
     return failure_code(
         code, "clEnqueueNDRangeKernel", "cannot launch kernel '%s'%s", kernel->name,
@@ -136,11 +139,27 @@ Status launch_submit(Kernel *kernel, Range *range, Command *command) {
         return NULL;
     }
 
+    bool is_checked = kernel->context->checking && !range_is_empty(range);
+    if (is_checked)
+        TRY(checked_make_room(kernel->context));
+    /* The driver writes a kernel's output itself, past what the C library is holding back. */
+    if (kernel->may_print)
+        fflush(stdout);
     command->is_kernel = true;
+    command->needs_task |= is_checked;
     TRY(command_open(command));
-    cl_int code = enqueue(kernel, range, command);
-    queue->last_kernel = kernel->label;
-    return command_close(command, code, "clEnqueueNDRangeKernel") ? refusal(kernel, code) : NULL;
+
+    cl_int code = CL_SUCCESS;
+    Status status = is_checked ? checked_enqueue(kernel, range, command, enqueue, &code) : NULL;
+    if (status) {
+        command_cancel(command);
+        return status;
+    }
+    if (command_close(command, is_checked ? code : (code = enqueue(kernel, range, command)),
+                      "clEnqueueNDRangeKernel"))
+        return refusal(kernel, code);
+    queue->last_kernel = kernel->context->last_kernel = kernel->label;
+    return NULL;
 }
 
 bool launch_is_plain(const Kernel *kernel, int64_t items) {
@@ -149,15 +168,17 @@ bool launch_is_plain(const Kernel *kernel, int64_t items) {
     const KernelLimits *limits = kernel_limits(kernel, queue->device);
     return items > 0 && items <= INT32_MAX &&
            (items < SMALLEST_SPLIT || items % SPLIT_GROUP == 0) && limits->is_built &&
-           !limits->required_group[0] && !kernel->uses_shared_memory && !queue->inherited &&
-           !context->trace && !next_launch_needs_event(kernel);
+           !limits->required_group[0] && !kernel->uses_shared_memory && !queue->blocker &&
+           !context->trace && !context->checking && !kernel->may_print && !kernel->safe_group &&
+           !next_launch_needs_event(kernel);
 }
 
 Status launch_submit_plain(Kernel *kernel, size_t items) {
     Queue *queue = kernel->context->default_queue;
     TRY(use_arguments(kernel, queue));
     kernel->launches++;
-    queue->last_kernel = kernel->label;
+    queue->may_run_long = true;
+    queue->last_kernel = kernel->context->last_kernel = kernel->label;
     cl_int code =
         clEnqueueNDRangeKernel(queue->handle, kernel->handle, 1, NULL, &items, NULL, 0, NULL, NULL);
     return code == CL_SUCCESS ? NULL : refusal(kernel, code);

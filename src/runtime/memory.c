@@ -1,5 +1,8 @@
 #include "runtime/memory.h"
 
+#include "runtime/block.h"
+#include "runtime/guard.h"
+#include "runtime/newer.h"
 #include "runtime/spares.h"
 
 Status view_new_memory(View *view, cl_mem_flags access) {
@@ -30,14 +33,6 @@ bool views_overlap(const View *a, Span in_a, const View *b, Span in_b) {
            left.first < right.first + right.count && right.first < left.first + left.count;
 }
 
-size_t slice_alignment(const Context *context) {
-    size_t bytes = 1;
-    for (cl_uint i = 0; i < context->device_count; i++)
-        if (bytes < context->devices[i].alignment_bits / 8)
-            bytes = context->devices[i].alignment_bits / 8;
-    return bytes;
-}
-
 static Status make_sub_buffer(const Context *context, View *view) {
     size_t alignment = slice_alignment(context);
     if (view->offset % alignment != 0)
@@ -47,9 +42,11 @@ static Status make_sub_buffer(const Context *context, View *view) {
             "aligned to %zu bytes; pass the whole buffer and an offset, or copy the slice",
             view->offset, alignment);
     cl_int code;
-    cl_buffer_region region = {view->offset, view_bytes(view)};
-    view->sub_buffer =
-        clCreateSubBuffer(view->memory->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    const Memory *memory = view->memory;
+    /* A sub-buffer cannot have sub-buffers, so those of one are made from its parent. */
+    cl_buffer_region region = {memory->parent_offset + view->offset, view_bytes(view)};
+    view->sub_buffer = clCreateSubBuffer(memory->parent ? memory->parent : memory->handle, 0,
+                                         CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
     return status_of(code, "clCreateSubBuffer");
 }
 
@@ -60,19 +57,32 @@ Status view_handle(const Context *context, View *view, cl_mem *handle) {
     return NULL;
 }
 
+void shared_memory_add(Context *context, Memory *memory) {
+    memory->next_shared = context->shared_memory;
+    memory->link_to_shared = &context->shared_memory;
+    if (memory->next_shared)
+        memory->next_shared->link_to_shared = &memory->next_shared;
+    context->shared_memory = memory;
+    context->shared_memory_version++;
+}
+
+static void shared_memory_discard(Context *context, Memory *memory) {
+    *memory->link_to_shared = memory->next_shared;
+    if (memory->next_shared)
+        memory->next_shared->link_to_shared = memory->link_to_shared;
+    memory->next_shared = context->shared_garbage;
+    context->shared_garbage = memory;
+    context->shared_memory_version++;
+}
+
 void shared_memory_sweep(Context *context) {
-    for (Memory **link = &context->shared_memory, *memory; (memory = *link);) {
-        if (memory->references > 0) {
-            link = &memory->next_shared;
-            continue;
-        }
-        /* The driver does not count a kernel's use of a pointer, as it does that of a buffer. */
-        for (const Queue *queue = context->queues; queue; queue = queue->next)
-            if (queue->gates || clFinish(queue->handle) != CL_SUCCESS)
-                return;
-        *link = memory->next_shared;
-        context->shared_memory_version++;
-        clSVMFree(context->handle, memory->shared);
+    /* The driver does not count a kernel's use of a pointer, as it does that of a buffer. */
+    for (Queue *queue = context->queues; queue && context->shared_garbage; queue = queue->next)
+        if (!block_quietly(context, queue))
+            return;
+    for (Memory *memory; (memory = context->shared_garbage);) {
+        context->shared_garbage = memory->next_shared;
+        newer_svm_free(context->handle, memory->shared);
         free(memory);
     }
 }
@@ -97,7 +107,10 @@ void memory_release_storage(Context *context, Memory *memory) {
         unmap(context, memory);
     if (memory->handle)
         clReleaseMemObject(memory->handle);
-    memory->mapped = memory->handle = NULL;
+    if (memory->guard)
+        guard_drop(memory->guard);
+    memory->mapped = memory->handle = memory->parent = NULL;
+    memory->guard = NULL;
 }
 
 void memory_drop(Context *context, Memory *memory) {
@@ -109,7 +122,9 @@ void memory_drop(Context *context, Memory *memory) {
         memory_release_storage(context, memory);
         context->bytes_freed += memory->bytes;
     }
-    if (!memory->shared)
+    if (memory->shared)
+        shared_memory_discard(context, memory);
+    else
         free(memory);
 }
 

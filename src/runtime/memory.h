@@ -22,7 +22,9 @@ static inline Span view_span(const View *view, Span elements) {
 bool views_overlap(const View *a, Span in_a, const View *b, Span in_b);
 
 /* In bytes: what a slice's start must be a multiple of for a kernel to take it. */
-size_t slice_alignment(const Context *context);
+static inline size_t slice_alignment(const Context *context) {
+    return devices_alignment(context->devices, context->device_count);
+}
 
 /* Gives the handle that stands for exactly this view of a buffer, or NULL if it is empty. */
 Status view_handle(const Context *context, View *view, cl_mem *handle);
@@ -37,6 +39,9 @@ Status memory_check_unmapped(const Memory *memory, bool writes);
 
 /* Fails for a write to a mapping that was made for reading. */
 Status memory_check_host_access(const Memory *memory, bool writes);
+
+/* Adds it to the context's shared allocations. */
+void shared_memory_add(Context *context, Memory *memory);
 
 /* Frees the shared allocations that nothing refers to, unless a gate holds up work. */
 void shared_memory_sweep(Context *context);

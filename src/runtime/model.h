@@ -7,6 +7,9 @@
 #include "runtime/device.h"
 #include "runtime/process.h"
 
+typedef struct Evidence Evidence;
+typedef struct Guard Guard;
+typedef struct Inspection Inspection;
 typedef struct Memory Memory;
 typedef struct Queue Queue;
 typedef struct Trace Trace;
@@ -16,19 +19,15 @@ typedef struct Label {
     char text[96];
 } Label;
 
-/* A gate is a user event that has not been finished. Only this thread can finish one, so blocking
- * on work behind a gate would never return. This is a set of them, one bit each. */
-typedef uint64_t Gates;
-
-/* Pending user events beyond this many share the last gate. */
-enum { GATE_COUNT = 64 };
-
 /* One allocation, shared by the views, mappings and pending transfers that use it. */
 struct Memory {
     size_t references;
     cl_mem handle;
     size_t bytes;
     cl_mem_flags access; /* what kernels may do */
+    Guard *guard;        /* in a checked context, what surrounds it, if it has room of its own */
+    cl_mem parent;       /* what `handle` is a sub-buffer of, if it is one */
+    size_t parent_offset;
 
     void *mapped;     /* the host's pointer to a pinned allocation or a mapping */
     Memory *source;   /* what a mapping maps; a mapping has no handle of its own */
@@ -38,7 +37,7 @@ struct Memory {
     bool is_reusable;         /* it may become a spare */
     bool used_by_other_queue; /* one that is not the default queue may still be working on it */
     void *shared;             /* its address, if it is shared virtual memory */
-    Memory *next_shared;
+    Memory *next_shared, **link_to_shared;
 };
 
 /* Typed elements within a memory: a buffer, a slice, a host array or an image's pixels. */
@@ -58,16 +57,23 @@ static inline size_t view_bytes(const View *view) {
 typedef struct Task {
     size_t references;
     cl_event event;
-    cl_event first_event; /* of a command that the driver got in several parts, or NULL */
+    /* If the driver got the command in several parts: the first and last that do its own work. */
+    cl_event first_event, last_event;
     Label label;
     bool is_kernel, is_user_event, is_profiled;
     bool abandoned; /* it waited for a user event that failed, which not every driver reports */
     bool reported;  /* its failure has been raised */
     unsigned queue_number;
     double enqueued_at; /* host seconds, while tracing */
-    Gates gates;
-    Memory *held;  /* host memory that must outlive it */
-    ExitDuty duty; /* of a user event, until it is finished */
+    /* A gate is a user event that has not been finished. Only this thread can finish one, so
+     * blocking on a task that is one, or is behind one, would never return. */
+    bool is_gated;
+    struct Task **behind; /* the gated tasks that it waits for, with a reference to each */
+    size_t behind_count;
+    Queue *queue;           /* good only while it is gated */
+    Inspection *inspection; /* of a checked launch */
+    Memory *held;           /* host memory that must outlive it */
+    ExitDuty duty;          /* of a user event, until it is finished */
 } Task;
 
 /* The context keeps a released queue for as long as a gate holds it up. */
@@ -78,8 +84,10 @@ struct Queue {
     const Device *device;
     cl_command_queue_properties properties;
     unsigned number;
-    Gates gates;     /* of anything in the queue */
-    Gates inherited; /* of whatever is enqueued next */
+    size_t gated_count;    /* of its tasks */
+    Task *blocker;         /* a gated task that whatever is enqueued next must wait for */
+    cl_event before_gates; /* ends with the work that it had when it last became gated */
+    bool may_run_long;     /* since it was last empty, it has had a kernel or a wait list */
     bool released;
     Label last_kernel;
     ExitDuty duty;
@@ -94,16 +102,33 @@ typedef struct Spare {
     size_t bytes;
 } Spare;
 
+typedef enum Checking {
+    CHECKING_OFF,
+    CHECKING_ZONES, /* a pattern around each buffer, read back after each launch */
+    CHECKING_PAGES /* untouched pages around each buffer too, for a device that shares our memory */
+} Checking;
+
 /* Everything made from a context holds a reference to it, so they can go in any order. */
 typedef struct Context {
     size_t references;
     cl_context handle;
     size_t *bytes_in_use; /* a total of device memory, which the owner may share among contexts */
 
+    /* The owner's way to cut a wait short. It is asked every few milliseconds. */
+    bool (*is_interrupted)(void *owner);
+    void *owner;
+
+    Checking checking;
+    unsigned guards_made;
+    Evidence *spare_evidence; /* linked */
+    size_t inspection_bytes;  /* that pending launches hold for their checks */
+    View small_reads;         /* pinned memory that short reads arrive in */
+
     Queue *queues; /* all of them, linked */
     Queue *default_queue;
     cl_command_queue side_queue; /* for work on new memory, which need wait for nothing */
     unsigned queues_made;
+    Label last_kernel; /* on any of them */
 
     /* The default queue holds work that gave the user no event to wait for, such as a fill. */
     bool has_implicit_work;
@@ -114,9 +139,11 @@ typedef struct Context {
     unsigned failure_count; /* of failures seen so far */
     cl_event *wait_list;    /* room for the command being enqueued */
     size_t wait_capacity;
-    size_t gate_holders[GATE_COUNT];
+    Task **gated_waits; /* likewise */
+    size_t gated_wait_capacity;
 
-    Memory *shared_memory; /* every SVM allocation, linked */
+    Memory *shared_memory;  /* every SVM allocation in use, linked */
+    Memory *shared_garbage; /* those that nothing refers to any more */
     unsigned shared_memory_version;
     size_t bytes_freed; /* since the driver was last given time to free them */
     Spare spares[4];

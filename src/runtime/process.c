@@ -1,5 +1,7 @@
 #include "runtime/process.h"
 
+#include "os/clock.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -7,7 +9,27 @@
 volatile sig_atomic_t process_is_forked_child;
 
 static pthread_mutex_t duties_lock = PTHREAD_MUTEX_INITIALIZER;
-static ExitDuty duties = {&duties, &duties, NULL, NULL};
+static ExitDuty duties = {&duties, &duties, NULL, NULL, false};
+
+static bool drains_soon(cl_command_queue queue) {
+    cl_event marker;
+    cl_int state = CL_QUEUED;
+    if (clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS)
+        return true;
+    clFlush(queue);
+    for (double end = monotonic_seconds() + STALLED_QUEUE_SECONDS;
+         state > CL_COMPLETE && monotonic_seconds() < end; sleep_seconds(1e-3))
+        clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    clReleaseEvent(marker);
+    return state <= CL_COMPLETE;
+}
+
+/* The driver's own exit handlers would wait for a kernel that never ends, or crash under it. */
+static void leave_now(int status, void *unused) {
+    (void)unused;
+    fflush(NULL);
+    _exit(status);
+}
 
 /* A driver torn down with work in flight crashes, and os.exit skips every finalizer. */
 static void drain_at_exit(void) {
@@ -20,7 +42,9 @@ static void drain_at_exit(void) {
         duty->user_event = NULL;
     }
     for (ExitDuty *duty = duties.next; duty != &duties; duty = duty->next) {
-        if (duty->queue)
+        if (duty->queue && duty->is_stalled && !drains_soon(duty->queue))
+            on_exit(leave_now, NULL); /* the latest handler runs first */
+        else if (duty->queue)
             clFinish(duty->queue);
         duty->queue = NULL;
     }
@@ -86,7 +110,7 @@ Status process_enter_driver(void) {
 
 void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event) {
     pthread_mutex_lock(&duties_lock);
-    *duty = (ExitDuty){&duties, duties.next, queue, user_event};
+    *duty = (ExitDuty){&duties, duties.next, queue, user_event, false};
     duties.next->previous = duty;
     duties.next = duty;
     pthread_mutex_unlock(&duties_lock);

@@ -22,7 +22,11 @@ typedef struct ExitDuty {
     struct ExitDuty *previous, *next;
     cl_command_queue queue;
     cl_event user_event;
+    bool is_stalled; /* a wait for the queue was given up, so its kernel may never end */
 } ExitDuty;
+
+/* How long a stalled queue still gets, where it cannot be left to run. */
+#define STALLED_QUEUE_SECONDS 1.0
 
 void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event);
 void exit_duty_remove(ExitDuty *duty);

@@ -1,5 +1,7 @@
 #include "runtime/program.h"
 
+#include "runtime/newer.h"
+
 void program_clear(Program *program) {
     if (program->handle)
         clReleaseProgram(program->handle);
@@ -20,7 +22,8 @@ cl_int program_from_source(Program *program, const char *text, size_t size) {
 cl_int program_from_il(Program *program, const char *bytes, size_t size) {
     cl_int code;
     program_clear(program);
-    program->handle = clCreateProgramWithIL(program->context->handle, bytes, size, &code);
+    program->handle = newer_program_from_il(program->context->handle, program->context->devices,
+                                            bytes, size, &code);
     return code;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/queue.h"
 
+#include "runtime/block.h"
 #include "runtime/trace.h"
 
 /* Takes over one reference to `handle`. */
@@ -57,7 +58,8 @@ void queue_destroy(Context *context, Queue *queue) {
         link = &(*link)->next;
     *link = queue->next;
     trace_unfollow(queue);
-    clFinish(queue->handle);
+    if (queue->before_gates)
+        clReleaseEvent(queue->before_gates);
     exit_duty_remove(&queue->duty);
     clReleaseCommandQueue(queue->handle);
     free(queue);
@@ -66,7 +68,7 @@ void queue_destroy(Context *context, Queue *queue) {
 void queues_sweep(Context *context) {
     for (Queue *queue = context->queues, *next; queue; queue = next) {
         next = queue->next;
-        if (queue->released && !queue->gates)
+        if (queue->released && block_quietly(context, queue))
             queue_destroy(context, queue);
     }
 }

@@ -10,8 +10,11 @@ Status queue_create(Context *context, const Device *device, cl_command_queue_pro
 /* Wraps a host program's handle, and retains it. */
 Status queue_borrow(Context *context, cl_command_queue handle, Queue **queue);
 
-/* Destroys it as soon as no gate holds it up. The default queue lasts as long as its context. */
+/* Destroys it as soon as its work can be waited for. The default queue lasts as long as its
+ * context. */
 void queue_release(Context *context, Queue *queue);
+
+/* The queue must be empty. */
 void queue_destroy(Context *context, Queue *queue);
 
 /* Destroys the released queues that no gate holds up any more. */
@@ -19,7 +22,7 @@ void queues_sweep(Context *context);
 
 /* Oclgrind runs the queue inside clFlush, so one with a gate is flushed when the gate opens. */
 static inline cl_int queue_flush(const Queue *queue) {
-    return queue->gates ? CL_SUCCESS : clFlush(queue->handle);
+    return queue->gated_count ? CL_SUCCESS : clFlush(queue->handle);
 }
 
 /* Flushes all but `except`, which may be NULL. */

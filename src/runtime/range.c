@@ -24,6 +24,33 @@ static Status require_group(Range *range, const Kernel *kernel, const size_t req
     return NULL;
 }
 
+/* Gives each dimension the largest divisor that still fits. */
+static void choose_group(Range *range, size_t most, const Device *device) {
+    for (cl_uint axis = 0; axis < range->dimensions; axis++) {
+        size_t size = most < device->max_item_sizes[axis] ? most : device->max_item_sizes[axis];
+        while (range->size[axis] % size != 0)
+            size--;
+        range->group[axis] = size;
+        most /= size;
+    }
+    range->has_group = true;
+}
+
+static Status fit_private_memory(Range *range, const Kernel *kernel, const Device *device) {
+    if (kernel->possible_group == 0 || volume(range->group) > (double)kernel->possible_group)
+        return failure(
+            "limit",
+            "%s has too much private memory for a group of %s on %s, which keeps it all on one "
+            "stack\n"
+            "hint: %s, or move the large arrays to global memory",
+            kernel->name, extent(range->group, range->dimensions).text, device->name.text,
+            kernel->possible_group ? phrase("use groups of at most %zu", kernel->safe_group).text
+                                   : "raise `ulimit -s`");
+    if (!range->has_group && volume(range->size) > (double)kernel->safe_group)
+        choose_group(range, kernel->safe_group, device);
+    return NULL;
+}
+
 static Status check_group(const Range *range, const Kernel *kernel, const Device *device) {
     const size_t *group = range->group;
     size_t allowed = kernel_limits(kernel, device)->allowed_group;
@@ -43,7 +70,8 @@ static Status check_group(const Range *range, const Kernel *kernel, const Device
             return failure_code(
                 CL_INVALID_WORK_GROUP_SIZE, "clEnqueueNDRangeKernel",
                 "%s: the group size %s does not divide the range %s; round the range up and "
-                "have the kernel skip the extra work items",
+                "have the kernel skip the extra work items\nhint: the extra work items must still "
+                "reach every barrier, so an early return before one is wrong",
                 kernel->name, extent(group, shown).text, extent(range->size, shown).text);
     }
     return NULL;
@@ -72,6 +100,8 @@ Status range_check(Range *range, const Kernel *kernel, const Device *device) {
         TRY(require_group(range, kernel, limits->required_group));
     if (range->has_group)
         TRY(check_group(range, kernel, device));
+    if (kernel->safe_group && !range_is_empty(range))
+        TRY(fit_private_memory(range, kernel, device));
     bool is_small = range->dimensions == 1 && range->size[0] <= INT32_MAX && !range->has_offset;
     return is_small ? NULL : check_size(range, device);
 }

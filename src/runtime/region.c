@@ -56,7 +56,7 @@ static Status submit_run(const Region *region, const Placement *to, const Placem
     const cl_event *waits = command->wait_list;
     cl_event *done = command_event(command);
     if (bytes == 0)
-        return command_close(command, clEnqueueMarkerWithWaitList(queue, count, waits, done),
+        return command_close(command, command_enqueue_nothing(command),
                              "clEnqueueMarkerWithWaitList");
     if (region->to.is_host)
         return command_close(command,
@@ -74,6 +74,47 @@ static Status submit_run(const Region *region, const Placement *to, const Placem
                          clEnqueueCopyBuffer(queue, from->memory->handle, to->memory->handle, start,
                                              at, bytes, count, waits, done),
                          "clEnqueueCopyBuffer");
+}
+
+static size_t row_start(const Placement *placed, const size_t size[3], size_t row) {
+    return placed->origin[0] + (placed->origin[1] + row % size[1]) * placed->row_pitch +
+           (placed->origin[2] + row / size[1]) * placed->plane_pitch;
+}
+
+/* Each box's rows come in the order of their addresses, so one walk along both finds any overlap.
+ */
+static bool boxes_overlap(const Placement *a, const Placement *b, const size_t size[3]) {
+    size_t rows = a->memory == b->memory && size[0] > 0 ? size[1] * size[2] : 0;
+    for (size_t in_a = 0, in_b = 0; in_a < rows && in_b < rows;) {
+        size_t left = row_start(a, size, in_a), right = row_start(b, size, in_b);
+        if (left < right + size[0] && right < left + size[0])
+            return true;
+        ++*(left < right ? &in_a : &in_b);
+    }
+    return false;
+}
+
+/* Within one buffer OpenCL wants equal pitches, and drivers see overlaps where there are none. */
+static Status submit_through_copy(const Placement *to, const Placement *from, const size_t size[3],
+                                  Command *command) {
+    static const size_t corner[3] = {0, 0, 0};
+    cl_command_queue queue = command->queue->handle;
+    cl_mem buffer = to->memory->handle;
+    cl_event *halfway = &command->task->first_event;
+    cl_int code;
+    cl_mem copy = clCreateBuffer(command->context->handle, CL_MEM_READ_WRITE,
+                                 size[0] * size[1] * size[2], NULL, &code);
+    if (code != CL_SUCCESS)
+        return command_close(command, code, "clCreateBuffer");
+    code = clEnqueueCopyBufferRect(queue, buffer, copy, from->origin, corner, size, from->row_pitch,
+                                   from->plane_pitch, 0, 0, command->wait_count, command->wait_list,
+                                   halfway);
+    if (code == CL_SUCCESS)
+        code = clEnqueueCopyBufferRect(queue, copy, buffer, corner, to->origin, size, 0, 0,
+                                       to->row_pitch, to->plane_pitch, 1, halfway,
+                                       command_event(command));
+    clReleaseMemObject(copy);
+    return command_close(command, code, "clEnqueueCopyBufferRect");
 }
 
 static Status submit_rectangle(const Region *region, const Placement *to, const Placement *from,
@@ -96,6 +137,8 @@ static Status submit_rectangle(const Region *region, const Placement *to, const 
                                      from->plane_pitch, source->mapped, count, waits, done);
         return command_close(command, code, "clEnqueueWriteBufferRect");
     }
+    if (target == source)
+        return submit_through_copy(to, from, size, command);
     cl_int code = clEnqueueCopyBufferRect(queue, source->handle, target->handle, from->origin,
                                           to->origin, size, from->row_pitch, from->plane_pitch,
                                           to->row_pitch, to->plane_pitch, count, waits, done);
@@ -107,15 +150,14 @@ Status region_submit(const Region *region, Command *command) {
     Placement target = {0}, source = {0};
     TRY(use_end(region, to, command, &target));
     TRY(use_end(region, from, command, &source));
+    size_t size[3] = {region->size[0] * to->view->type->size, region->size[1], region->size[2]};
     if (to->is_host || from->is_host)
         command->held = (to->is_host ? to : from)->view->memory;
-    else if (!region->is_rectangle &&
-             views_overlap(to->view, (Span){to->origin[0] - 1, region->size[0]}, from->view,
-                           (Span){from->origin[0] - 1, region->size[0]}))
-        return failure_code(CL_MEM_COPY_OVERLAP, "clEnqueueCopyBuffer",
+    else if (boxes_overlap(&target, &source, size))
+        return failure_code(CL_MEM_COPY_OVERLAP,
+                            region->is_rectangle ? "clEnqueueCopyBufferRect"
+                                                 : "clEnqueueCopyBuffer",
                             "the source and the target overlap");
-
-    size_t size[3] = {region->size[0] * to->view->type->size, region->size[1], region->size[2]};
     TRY(command_open(command));
     return region->is_rectangle ? submit_rectangle(region, &target, &source, size, command)
                                 : submit_run(region, &target, &source, size[0], command);

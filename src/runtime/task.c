@@ -12,12 +12,15 @@ void task_drop(Task *task) {
         return;
     if (task->first_event)
         clReleaseEvent(task->first_event);
+    if (task->last_event)
+        clReleaseEvent(task->last_event);
+    free(task->behind);
     if (task->event)
         clReleaseEvent(task->event);
     free(task);
 }
 
-static cl_int event_state(cl_event event) {
+cl_int event_state(cl_event event) {
     cl_int state;
     cl_int code =
         clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -30,6 +33,8 @@ cl_int task_state(const Task *task) {
         return state;
     if (task->abandoned)
         return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    if (state == CL_COMPLETE && task->last_event)
+        state = event_state(task->last_event);
     return state == CL_COMPLETE && task->first_event ? event_state(task->first_event) : state;
 }
 
@@ -39,8 +44,9 @@ static Status read_time(cl_event event, cl_profiling_info what, cl_ulong *time) 
 }
 
 Status task_times(const Task *task, TaskTimes *times) {
-    cl_event first = task->first_event ? task->first_event : task->event;
+    cl_event last = task->last_event ? task->last_event : task->event;
+    cl_event first = task->first_event ? task->first_event : last;
     TRY(read_time(first, CL_PROFILING_COMMAND_QUEUED, &times->queued));
     TRY(read_time(first, CL_PROFILING_COMMAND_START, &times->start));
-    return read_time(task->event, CL_PROFILING_COMMAND_END, &times->end);
+    return read_time(last, CL_PROFILING_COMMAND_END, &times->end);
 }

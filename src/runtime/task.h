@@ -10,6 +10,7 @@ void task_drop(Task *task);
 
 /* Returns CL_COMPLETE, an earlier stage (which is greater), or an error. */
 cl_int task_state(const Task *task);
+cl_int event_state(cl_event event);
 
 /* In nanoseconds, on the device's clock. */
 typedef struct TaskTimes {

@@ -24,7 +24,7 @@ Status trace_follow(const Context *context, Queue *queue) {
 
 void trace_unfollow(Queue *queue) {
     cl_command_queue profiling = queue->handle;
-    if (!queue->untraced || queue->gates)
+    if (!queue->untraced || queue->gated_count || queue->duty.is_stalled)
         return;
     replace_handle(queue, queue->untraced);
     queue->untraced = NULL;

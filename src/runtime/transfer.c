@@ -1,10 +1,39 @@
 #include "runtime/transfer.h"
 
 #include "runtime/command.h"
+#include "runtime/gate.h"
 #include "runtime/memory.h"
 #include "runtime/wait.h"
+#include "runtime/watch.h"
 
 enum { WIDEST_PATTERN = 128 };
+
+/* A short read follows the kernel in the queue at once, and so saves a round trip. It goes through
+ * the context's own memory, which stays valid if the wait is given up. */
+static Status read_behind_kernel(Command *command, cl_mem buffer, Span bytes, void *into) {
+    Context *context = command->context;
+    void *arrival = context->small_reads.memory->mapped;
+    command->needs_task = true;
+    TRY(gates_check_none(command->queue->gated_count));
+    TRY(command_open(command));
+    cl_int code = clEnqueueReadBuffer(command->queue->handle, buffer, CL_FALSE, bytes.first,
+                                      bytes.count, arrival, 0, NULL, command_event(command));
+    if (command_close(command, code, "clEnqueueReadBuffer"))
+        return status_after_wait(context, command->queue, code, "clEnqueueReadBuffer");
+    Task *task = command->task;
+    task->references++;
+    Status status = block_on_event(context, task->event, task, patience_of(NO_TIMEOUT));
+    if (!status) {
+        code = clWaitForEvents(1, &task->event);
+        command->queue->may_run_long = command->queue->duty.is_stalled = false;
+        status = watch_report(context);
+    }
+    task_drop(task);
+    TRY(status);
+    TRY(status_after_wait(context, command->queue, code, "clWaitForEvents"));
+    memcpy(into, arrival, bytes.count);
+    return NULL;
+}
 
 Status transfer_read(Context *context, const View *buffer, Span span, void *into) {
     Span bytes = view_span(buffer, span);
@@ -12,6 +41,9 @@ Status transfer_read(Context *context, const View *buffer, Span span, void *into
         return NULL;
     Command command = command_on_default_queue(context, "read");
     TRY(wait_for_other_queues(context, buffer->memory, false));
+    if (command.queue->may_run_long && context->small_reads.memory &&
+        bytes.count <= context->small_reads.count)
+        return read_behind_kernel(&command, buffer->memory->handle, bytes, into);
     TRY(command_open_blocking(&command));
     cl_int code =
         clEnqueueReadBuffer(command.queue->handle, buffer->memory->handle, CL_TRUE, bytes.first,
@@ -99,7 +131,7 @@ Status transfer_map(Context *context, const View *buffer, Memory *mapping) {
     bool writes = mapping->access != CL_MEM_READ_ONLY;
     TRY(wait_for_other_queues(context, source, writes));
     /* A failure reported after mapping would leave the buffer mapped until the next collection. */
-    TRY(wait_for_queue(context, context->default_queue));
+    TRY(wait_for_queue(context, context->default_queue, patience_of(NO_TIMEOUT)));
     if (buffer->count == 0)
         return NULL;
     /* "w" keeps the contents too, so that elements left alone do not turn to garbage. */

@@ -4,45 +4,87 @@
 #include "runtime/memory.h"
 #include "runtime/watch.h"
 
-Status status_after_wait(const Queue *queue, cl_int code, const char *call) {
-    if (code != CL_SUCCESS && queue->last_kernel.text[0])
+Status status_after_wait(const Context *context, const Queue *queue, cl_int code,
+                         const char *call) {
+    if (code == CL_SUCCESS)
+        return NULL;
+    /* A transfer reports a lost device as a lack of resources. */
+    cl_int cause =
+        code == CL_OUT_OF_RESOURCES && !queue->may_run_long ? clFinish(queue->handle) : code;
+    TRY(status_if_device_lost(context, context->last_kernel.text, cause, call));
+    if (queue->last_kernel.text[0])
         return failure_code(code, call, "%s failed on %s; the last kernel on that queue was '%s'",
                             call, queue->device->name.text, queue->last_kernel.text);
     return status_of(code, call);
 }
 
-Status wait_for_task(Context *context, Task *task) {
-    TRY(gates_check_none(task->gates));
+Status wait_for_task(Context *context, Task *task, Patience patience) {
+    TRY(gates_check_none(task->is_gated));
+    TRY(block_on_event(context, task->event, task, patience));
     cl_int code = clWaitForEvents(1, &task->event);
     cl_int state = task_state(task);
     if (state < 0)
         return watch_report_task(context, task, state);
     TRY(watch_report(context));
-    return status_of(code, "clWaitForEvents");
+    return status_after_wait(context, context->default_queue, code, "clWaitForEvents");
 }
 
-Status wait_for_queue(Context *context, Queue *queue) {
-    TRY(gates_check_none(queue->gates));
-    cl_int code = clFinish(queue->handle);
+Status wait_for_queue(Context *context, Queue *queue, Patience patience) {
+    cl_int code;
+    TRY(gates_check_none(queue->gated_count));
+    TRY(block_on_queue(context, queue, patience, &code));
     TRY(watch_report(context));
-    return status_after_wait(queue, code, "clFinish");
+    return status_after_wait(context, queue, code, "clFinish");
 }
 
-Status wait_for_context(Context *context) {
+Status wait_for_context(Context *context, Patience patience) {
     for (const Queue *queue = context->queues; queue; queue = queue->next)
-        TRY(gates_check_none(queue->gates));
-    for (const Queue *queue = context->queues; queue; queue = queue->next)
-        TRY(status_after_wait(queue, clFinish(queue->handle), "clFinish"));
+        TRY(gates_check_none(queue->gated_count));
+    for (Queue *queue = context->queues; queue; queue = queue->next) {
+        cl_int code;
+        TRY(block_on_queue(context, queue, patience, &code));
+        if (code != CL_SUCCESS)
+            TRY(watch_report(context));
+        TRY(status_after_wait(context, queue, code, "clFinish"));
+    }
     return watch_report(context);
 }
 
-void wait_for_transfers(Context *context, const Memory *memory) {
+Status wait_until_empty(Context *context, Queue *queue) {
+    cl_int code;
+    TRY(block_on_queue(context, queue, patience_of(NO_TIMEOUT), &code));
+    if (code != CL_SUCCESS)
+        TRY(watch_report(context));
+    return status_after_wait(context, queue, code, "clFinish");
+}
+
+/* A query that fails also ends block_on_event, so the driver is asked as well. */
+static Status wait_for_event(Context *context, cl_event event, const Task *task) {
+    TRY(block_on_event(context, event, task, patience_of(NO_TIMEOUT)));
+    clWaitForEvents(1, &event);
+    return NULL;
+}
+
+Status wait_for_transfers(Context *context, const Memory *memory) {
     for (size_t i = 0; i < context->task_count; i++) {
-        Task *task = context->tasks[i];
-        if (task->held == memory && !task->gates)
-            clWaitForEvents(1, &task->event);
+        const Task *task = context->tasks[i];
+        if (task->held == memory && !task->is_gated)
+            TRY(wait_for_event(context, task->event, task));
     }
     watch_retire(context);
+    return NULL;
+}
+
+/* While a queue is gated, each of its commands is a task, and one event stands for those before. */
+static Status wait_for_ungated_work(Context *context, const Queue *queue) {
+    if (queue->before_gates)
+        TRY(wait_for_event(context, queue->before_gates, NULL));
+    for (size_t i = 0; i < context->task_count; i++) {
+        const Task *task = context->tasks[i];
+        if (task->queue_number == queue->number && !task->is_gated)
+            TRY(wait_for_event(context, task->event, task));
+    }
+    return NULL;
 }
 
 Status wait_for_other_queues(Context *context, Memory *memory, bool writes) {
@@ -50,19 +92,20 @@ Status wait_for_other_queues(Context *context, Memory *memory, bool writes) {
     if (!memory->used_by_other_queue)
         return NULL;
     bool some_work_remains = false;
-    for (const Queue *queue = context->queues; queue; queue = queue->next) {
-        if (queue->gates)
-            some_work_remains = true;
-        else if (queue != context->default_queue)
-            TRY(status_after_wait(queue, clFinish(queue->handle), "clFinish"));
+    for (Queue *queue = context->queues; queue; queue = queue->next) {
+        some_work_remains |= queue->gated_count > 0;
+        if (queue != context->default_queue)
+            TRY(queue->gated_count ? wait_for_ungated_work(context, queue)
+                                   : wait_until_empty(context, queue));
     }
     memory->used_by_other_queue = some_work_remains;
     return NULL;
 }
 
-void wait_quietly(Context *context) {
-    for (const Queue *queue = context->queues; queue; queue = queue->next)
-        if (!queue->gates)
-            clFinish(queue->handle);
+bool wait_quietly(Context *context) {
+    bool all_are_empty = true;
+    for (Queue *queue = context->queues; queue; queue = queue->next)
+        all_are_empty &= block_quietly(context, queue);
     watch_retire(context);
+    return all_are_empty;
 }

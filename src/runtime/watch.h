@@ -17,10 +17,15 @@ void watch_retire(Context *context);
 /* watch_retire, then returns the first failure that has not been reported. */
 Status watch_report(Context *context);
 
+/* The failure for a code that says that the device is lost, or NULL for any other. */
+Status status_if_device_lost(const Context *context, const char *kernel, cl_int code,
+                             const char *call);
+
 /* Words the failure of a task that is in the error state `state`, and marks it as reported. */
 NEVER_NULL Status watch_report_task(Context *context, Task *task, cl_int state);
 
-/* Waits for every task and forgets them all, for a context that is ending. */
+/* Waits for every task and forgets them all, for a context that is ending. A fault that nobody
+ * has been told of goes to standard error. */
 void watch_end(Context *context);
 
 #endif

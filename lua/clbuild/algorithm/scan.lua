@@ -109,7 +109,7 @@ local function pass_over(buffer, options)
       identity == nil and 0 or 1, identity == nil and 2 * math.max(size, 4) or size
   end
   check.that(
-    identity == nil or pcall(cl.value, value, identity),
+    identity == nil or errors.protect(cl.value, value, identity),
     "identity",
     "a number that fits a " .. value,
     identity

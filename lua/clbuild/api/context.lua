@@ -20,11 +20,12 @@ local natives = class.natives "context"
 ---@field device clbuild.Device the first
 ---@field devices clbuild.Device[]
 ---@field queue clbuild.Queue the default, which is in order
+---@field checked boolean a kernel's stray access is an error
 ---@field image_formats { order: string, type: string }[]
 local Context = {}
 
 ---Waits for all the queues.
----@type fun(self: self)
+---@type fun(self: self, options: clbuild.WaitOptions?)
 Context.finish = natives.finish
 
 ---Frees the memory that is kept for reuse by `zero = false` buffers.

@@ -6,6 +6,9 @@ local natives = class.natives "event"
 
 ---@alias clbuild.Events clbuild.Event | clbuild.Event[]
 
+---@class clbuild.WaitOptions
+---@field timeout number? seconds until an error of kind "timeout"; the work goes on
+
 ---@class clbuild.Event : clbuild.Owned
 ---@field name string
 ---@field status "queued" | "submitted" | "running" | "complete" | "failed"
@@ -13,7 +16,7 @@ local natives = class.natives "event"
 local Event = {}
 
 ---Waits until its command has ended.
----@type fun(self: self): self
+---@type fun(self: self, options: clbuild.WaitOptions?): self
 Event.wait = natives.wait
 
 ---In a coroutine, yields the event until it is done. Elsewhere, waits.

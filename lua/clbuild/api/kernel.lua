@@ -1,5 +1,6 @@
 -- The class kernel. The module is the function that makes one.
 
+local behaviour = require "clbuild.reflect.behaviour"
 local class = require "clbuild.api.class"
 local compiler = require "clbuild.driver.compiler"
 local core = require "clbuild.core"
@@ -7,8 +8,10 @@ local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local quirks = require "clbuild.driver.quirks"
 local signature = require "clbuild.reflect.signature"
+local system = require "clbuild.support.system"
 local time = require "clbuild.api.timing"
 local typedefs = require "clbuild.reflect.typedefs"
+local verify = require "clbuild.api.verify"
 
 local natives = class.natives "kernel"
 
@@ -28,6 +31,7 @@ local natives = class.natives "kernel"
 ---@field space ("global" | "constant" | "local" | "private")?
 ---@field access string? of an image
 ---@field const boolean?
+---@field pipe boolean?
 
 ---@class clbuild.Limits
 ---@field max_group_size integer
@@ -47,7 +51,12 @@ local natives = class.natives "kernel"
 ---@field slots clbuild.Slot[]
 ---@field splittable boolean
 ---@field group_limit_is_understated boolean?
+---@field may_print boolean
+---@field safe_group integer?
+---@field possible_group integer?
 ---@field types clbuild.Types
+---@field record clbuild.Record of its program, which may have been released
+---@field parent clbuild.Program an empty one of its own, in whose context it can still build
 
 ---@class clbuild.Kernel : clbuild.Owned
 ---@field name string
@@ -80,6 +89,10 @@ Kernel.limits = natives.limits
 ---Runs the kernel several times, and returns the median of the device's seconds.
 ---@type fun(self: self, range: clbuild.Range, ...: clbuild.Argument): number, clbuild.Timing
 Kernel.time = time
+
+---Runs a launch under Oclgrind, on copies of the arguments, and lists what is wrong with it.
+---@type fun(self: self, range: clbuild.Range, ...: clbuild.Argument): clbuild.Findings
+Kernel.verify = verify
 
 ---What a parameter, or what it points to, really is, with typedefs resolved.
 ---@param parameter string | integer
@@ -122,6 +135,24 @@ end
 
 class.define("kernel", Kernel, fields, fields.signature)
 
+---For a driver that keeps a group's private memory on one stack. Not every variable need go there, so
+---the total gives a size that is safe, and the largest a size beyond which none can work.
+---@param record clbuild.Record
+---@param symbol string
+---@return integer? safe nil if any group is
+---@return integer? possible
+local function groups_that_fit_the_stack(record, symbol)
+  if not quirks.of(record.devices).group_shares_one_stack or not record.may_need_much_stack() then
+    return nil
+  end
+  local total, largest = behaviour.private_bytes(record.call_graph(), symbol)
+  local safe = system.stack_bytes() // (2 * total + 1)
+  if safe >= record.devices[1].max_work_group_size then
+    return nil
+  end
+  return math.max(math.floor(safe), 1), math.floor(system.stack_bytes() // (largest + 1))
+end
+
 ---@param record clbuild.Record of an executable
 ---@param name string
 ---@param symbol string one of the record's kernels
@@ -129,9 +160,13 @@ class.define("kernel", Kernel, fields, fields.signature)
 return function(record, name, symbol)
   local parameters = record.parameters(symbol)
   local slots = list.map(parameters, signature.slot)
-  -- Typedefs are resolved late, when the program and the context may have been released. So the
-  -- kernel gets an empty program of its own, in whose context that can still be done.
-  local needs_types = list.find(slots, signature.needs_resolving)
+  for position, slot in ipairs(record.program.context.checked and slots or {}) do
+    slot.image_calls = slot.kind == "image"
+        and behaviour.image_calls(record.call_graph(), symbol, position)
+      or nil
+  end
+  local safe_group, possible_group = groups_that_fit_the_stack(record, symbol)
+  local parent = compiler.new_program(record.program)
   return core.new_kernel(record.program, {
     name = name,
     symbol = symbol,
@@ -145,6 +180,11 @@ return function(record, name, symbol)
     built_for = list.spoken(list.pluck(record.devices, "name")),
     splittable = record.is_splittable(),
     group_limit_is_understated = quirks.of(record.devices).group_limit_is_understated,
-    types = needs_types and record.types(compiler.new_program(record.program)),
+    may_print = record.may_print(),
+    safe_group = safe_group,
+    possible_group = possible_group,
+    types = list.find(slots, signature.needs_resolving) and record.types(parent),
+    record = record,
+    parent = parent,
   }, record.devices)
 end

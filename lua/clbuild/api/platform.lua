@@ -1,6 +1,7 @@
 -- The class platform.
 
 local class = require "clbuild.api.class"
+local errors = require "clbuild.support.errors"
 local quirks = require "clbuild.driver.quirks"
 
 local natives = class.natives "platform"
@@ -25,8 +26,11 @@ Platform.info = natives.info
 ---@param platform clbuild.Platform
 ---@return string?
 function fields.problem(platform)
-  if platform.devices[1] then
-    return nil
+  local devices, err = errors.attempt(errors.ANY, function()
+    return platform.devices
+  end)
+  if err or devices[1] then
+    return err and ("its driver is broken: %s, with %s"):format(err.message, err.name)
   end
   return quirks.of_platform(platform, {}).no_device_advice
     or "its driver found no hardware that it supports"

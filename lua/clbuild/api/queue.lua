@@ -25,7 +25,7 @@ local natives = class.natives "queue"
 local Queue = {}
 
 ---Waits for all its work.
----@type fun(self: self)
+---@type fun(self: self, options: clbuild.WaitOptions?)
 Queue.finish = natives.finish
 
 ---Starts its work, without waiting.

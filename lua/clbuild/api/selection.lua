@@ -15,13 +15,22 @@ local TYPES = list.set { "gpu", "cpu", "accelerator" }
 local INSTALL_ADVICE = [[
 hint: install a driver: pocl-opencl-icd runs on any CPU; for a GPU, its vendor's (nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd)]]
 
+---One broken driver must not keep the others' devices from being found. Its `problem` says why.
+---@param platform clbuild.Platform
+---@return clbuild.Device[]
+local function devices_of(platform)
+  return errors.attempt(errors.ANY, function()
+    return platform.devices
+  end) or {}
+end
+
 ---@param selector string?
 ---@return clbuild.Device[]
 function selection.list(selector)
   local wanted = selector ~= nil and check.text(selector, "selector"):lower()
   local found = {}
   for _, platform in ipairs(core.platforms()) do
-    for _, device in ipairs(platform.devices) do
+    for _, device in ipairs(devices_of(platform)) do
       -- PoCL's platform spells its usual name only in its version.
       local names = ("%s\n%s\n%s")
         :format(device.name, platform.name, platform.version:match "PoCL" or "")
@@ -33,6 +42,14 @@ function selection.list(selector)
     end
   end
   return found
+end
+
+---@param selector string?
+---@return clbuild.Device?
+local function first_usable(selector)
+  return list.find(selection.list(selector), function(device)
+    return device.available
+  end)
 end
 
 ---@param selector string?
@@ -53,8 +70,14 @@ local function fail_no_device(selector, origin)
     )
   end
   for _, platform in ipairs(platforms) do
-    for _, device in ipairs(platform.devices) do
-      lines[#lines + 1] = ("  %s (%s, %s)"):format(device.name, device.type, platform.name)
+    for _, device in ipairs(devices_of(platform)) do
+      local remark = device.available and "" or ", not available"
+      lines[#lines + 1] = ("  %s (%s, %s%s)"):format(
+        device.name,
+        device.type,
+        platform.name,
+        remark
+      )
     end
     lines[#lines + 1] = platform.problem
       and ("  platform %s has no device: %s"):format(platform.name, platform.problem)
@@ -72,13 +95,18 @@ local function fail_no_device(selector, origin)
 end
 
 ---@param choice (string | clbuild.Device | clbuild.Device[])?
+---@param options { checked: boolean? }?
 ---@return clbuild.Context
-function selection.open(choice)
+function selection.open(choice, options)
+  local checked = check.flag(check.options(options, { checked = true }).checked, "checked")
   if choice == nil or type(choice) == "string" then
     local selector = choice or system.getenv "CLBUILD_DEVICE"
-    local device = selector and selection.list(selector)[1]
-      or not selector and (selection.list("gpu")[1] or selection.list()[1])
-    return core.new_context { device or fail_no_device(selector, choice and "" or "CLBUILD_DEVICE=") }
+    local device = selector and first_usable(selector)
+      or not selector and (first_usable "gpu" or first_usable())
+    return core.new_context(
+      { device or fail_no_device(selector, choice and "" or "CLBUILD_DEVICE=") },
+      checked
+    )
   end
   local chosen = specs.devices(choice)
   for _, device in ipairs(chosen) do
@@ -93,7 +121,7 @@ function selection.open(choice)
       )
     end
   end
-  return core.new_context(chosen)
+  return core.new_context(chosen, checked)
 end
 
 return selection

@@ -124,7 +124,7 @@ function Bitstream:record(abbreviation)
 end
 
 ---Reads a block, from just after its ENTER_BLOCK. One without a visitor is skipped unread.
----@param visitors table<integer, fun(record: table)> by block id
+---@param visitors table<integer | "enter", function> for each record, by block id; and for each block
 ---@param depth integer
 ---@return integer id
 function Bitstream:block(visitors, depth)
@@ -139,6 +139,9 @@ function Bitstream:block(visitors, depth)
 
   local abbreviations = table.move(self.shared[id] or {}, 1, #(self.shared[id] or {}), 1, {})
   local defined_into = abbreviations
+  if visitors.enter then
+    visitors.enter(id)
+  end
   for kind in
     function()
       return self:fixed(width)
@@ -167,7 +170,7 @@ end
 ---Visits the top-level blocks of the stream whose magic number is at `start`, up to block `last`.
 ---@param bytes string
 ---@param start integer
----@param visitors table<integer, fun(record: table)>
+---@param visitors table<integer | "enter", function>
 ---@param last integer
 function bitstream.read(bytes, start, visitors, last)
   local origin = 8 * (start - 1)

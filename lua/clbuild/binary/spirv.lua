@@ -32,6 +32,8 @@ local function walk(bytes, visit)
   return nil
 end
 
+spirv.walk = walk
+
 ---@param bytes string
 ---@return string? fault why it is no OpenCL module
 function spirv.fault(bytes)
@@ -84,10 +86,9 @@ function spirv.inside(binary)
   if not start then
     return nil
   end
-  local _, entry_end = binary:find(string.pack("<I8", start - 1), 41, true)
-  local lengths = {}
-  if binary:find "^\127ELF" and entry_end and entry_end + 4 <= #binary then
-    lengths[1] = string.unpack("<I4", binary, entry_end + 1)
+  local lengths, offset = {}, string.pack("<I8", start - 1):gsub("%W", "%%%0")
+  for length in binary:gmatch(binary:find "^\127ELF" and offset .. "(....)" or "^$") do
+    lengths[#lengths + 1] = string.unpack("<I4", length .. "\0\0\0\0")
   end
   for at = 1, math.min(start - 4, 64), 4 do
     lengths[#lengths + 1] = string.unpack("<I4", binary, at)

@@ -1,6 +1,7 @@
 -- The cache on disk: one file for each key. It takes no lock, and whatever goes wrong in it is a
 -- miss, never an error.
 
+local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local serial = require "clbuild.support.serial"
 local store = require "clbuild.support.store"
@@ -91,7 +92,8 @@ end
 ---@param value any
 local function write(name, value)
   local folder = entries_folder()
-  local ok, bytes = pcall(store.write, ("%s/%s"):format(folder, name), FORMAT, { name, value })
+  local ok, bytes =
+    errors.protect(store.write, ("%s/%s"):format(folder, name), FORMAT, { name, value })
   if folder and ok then
     local estimate = (estimates[folder] or math.maxinteger >> 1) + math.max(bytes, DISK_BLOCK)
     estimates[folder] = estimate > size_limit() and sweep(folder) or estimate
@@ -106,7 +108,7 @@ local function read(name)
   if not file or not system.stat(file) then
     return nil
   end
-  local ok, content = pcall(store.read, file, FORMAT)
+  local ok, content = errors.protect(store.read, file, FORMAT)
   if not ok or type(content) ~= "table" or content[1] ~= name then
     return nil
   end

@@ -1,5 +1,6 @@
 -- Running the recipe of one unit, to an object or an executable.
 
+local behaviour = require "clbuild.reflect.behaviour"
 local bitcode = require "clbuild.binary.bitcode"
 local compiler = require "clbuild.driver.compiler"
 local declarations = require "clbuild.source.declarations"
@@ -7,6 +8,8 @@ local diagnostics = require "clbuild.diagnose.diagnostics"
 local errors = require "clbuild.support.errors"
 local explain_link = require "clbuild.diagnose.link_report"
 local failure = require "clbuild.diagnose.failure"
+local functions = require "clbuild.binary.functions"
+local hazards = require "clbuild.diagnose.hazards"
 local hints_for = require "clbuild.diagnose.hints"
 local includes = require "clbuild.build.includes"
 local inquire = require "clbuild.build.inquire"
@@ -18,6 +21,7 @@ local product = require "clbuild.build.product"
 local quirks = require "clbuild.driver.quirks"
 local scan = require "clbuild.source.scan"
 local spirv = require "clbuild.binary.spirv"
+local suspicion = require "clbuild.source.suspicion"
 local symbols = require "clbuild.diagnose.symbols"
 local units = require "clbuild.source.unit"
 
@@ -26,6 +30,7 @@ local units = require "clbuild.source.unit"
 ---@field recipe clbuild.Recipe
 ---@field unit clbuild.Unit the recipe's
 ---@field rendering clbuild.Rendering
+---@field object (clbuild.Recipe | false)? the unit as an object, once that has been needed
 
 local compile
 
@@ -92,6 +97,30 @@ local function locator(job)
   end)
 end
 
+---Compiles the unit as an object, whose code can be read where an executable's cannot.
+---@param job clbuild.Job
+---@return clbuild.Recipe? object nil if it does not compile
+local function as_object(job)
+  if job.object == nil then
+    local recipe = { kind = "object", name = job.recipe.name, unit = job.unit }
+    local target = { devices = { job.target.devices[1] }, cache = job.target.cache }
+    local built = errors.attempt(errors.OF_CODE, compile, job.parent, recipe, target)
+    local _ <close> = built and built.program
+    job.object = built and built.recipe or false
+  end
+  return job.object or nil
+end
+
+---@param job clbuild.Job
+---@param outcome clbuild.Outcome?
+local function refuse_recursion(job, outcome)
+  local cycle = suspicion.recursion { job.unit }
+    and behaviour.recursion(behaviour.graph { as_object(job) })
+  if cycle then
+    fail(job, outcome, hazards.recursion({ job.unit }, cycle, job.target.devices[1]))
+  end
+end
+
 ---Refuses what a driver would crash on, or misread without a word.
 ---@param job clbuild.Job
 local function check_before(job)
@@ -113,7 +142,18 @@ local function check_before(job)
     end
   end
 
-  if quirks.of(job.target.devices).extern_variables_are_fatal then
+  local quirk, is_whole = quirks.of(job.target.devices), job.recipe.kind == "executable"
+  if is_whole and quirk.recursion_crashes then
+    refuse_recursion(job)
+  end
+  if
+    is_whole
+    and quirk.longest_kernel_name
+    and suspicion.long_name(unit, quirk.longest_kernel_name)
+  then
+    hazards.check_names({ as_object(job) }, quirk.longest_kernel_name, job.target.devices[1])
+  end
+  if quirk.extern_variables_are_fatal then
     local locate = locator(job)
     local problems = undefined_variables(job, locate)
     if problems[1] then
@@ -124,18 +164,11 @@ local function check_before(job)
   end
 end
 
----Compiles the unit as an object, to read the symbols that building it whole leaves undefined.
 ---@param job clbuild.Job
----@return clbuild.Problem[]
+---@return clbuild.Problem[] problems with symbols, which building the unit whole may not show
 local function problems_of_object(job)
-  local recipe = { kind = "object", name = job.recipe.name, unit = job.unit }
-  local target = { devices = { job.target.devices[1] }, cache = job.target.cache }
-  local object = errors.attempt(errors.OF_CODE, compile, job.parent, recipe, target)
-  if not object then
-    return {}
-  end
-  object.program:release()
-  return symbols.problems(object.recipe)
+  local object = as_object(job)
+  return object and symbols.problems(object) or {}
 end
 
 ---@param job clbuild.Job
@@ -167,6 +200,7 @@ local function explain_failure(job, outcome)
       list.extend(why.diagnostics, found)
       fail(job, outcome, why)
     end
+    refuse_recursion(job, outcome)
   end
   fail(job, outcome, { diagnostics = found, hints = hints })
 end
@@ -219,17 +253,22 @@ local function conclude(job, made, key)
       recipe.binaries[device] = binaries[i]
     end
     local binary, il = binaries[1], job.unit.il
+    recipe.functions = once(function()
+      return functions.read(binary)
+    end)
     recipe.symbols = once(function()
       return bitcode.symbols(binary) or spirv.symbols(il or spirv.inside(binary) or "")
     end)
   end
+  -- Not every driver honours -w.
+  local logs = list.set(job.unit.options)["-w"] and {} or made.logs
   return list.merge(job.target, made, {
     recipe = recipe,
     key = key,
     log = product.log(made, job.target),
     diagnostics = list.extend(
       spec_warnings(job),
-      diagnostics.from_logs(job.unit, job.rendering, made.logs)
+      diagnostics.from_logs(job.unit, job.rendering, logs)
     ),
   })
 end
@@ -243,15 +282,18 @@ local function attempt(job)
   if made then
     return conclude(job, made, key)
   end
-  check_before(job)
+  if not target.is_known_good then
+    check_before(job)
+  end
   local program = compiler.new_program(job.parent)
   local outcome =
     compiler.compile(program, target.devices, job.unit, job.rendering, recipe.kind == "object")
   if outcome.code ~= 0 then
     program:release()
     return nil, outcome
+  elseif not target.is_known_good then
+    check_after(job, outcome)
   end
-  check_after(job, outcome)
   made = product.from_driver(program, recipe, target, outcome)
   product.keep(made, recipe, target, key)
   return conclude(job, made, key)

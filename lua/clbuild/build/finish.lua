@@ -1,13 +1,17 @@
 -- The last stage of a build: the program gets its record, which nothing changes afterwards.
 
+local behaviour = require "clbuild.reflect.behaviour"
 local compiler = require "clbuild.driver.compiler"
 local core = require "clbuild.core"
+local errors = require "clbuild.support.errors"
 local is_splittable = require "clbuild.reflect.splitting"
 local list = require "clbuild.support.list"
 local new_probe = require "clbuild.build.probe"
 local once = require "clbuild.support.once"
 local product = require "clbuild.build.product"
 local recipes = require "clbuild.source.recipe"
+local run = require "clbuild.build.run"
+local suspicion = require "clbuild.source.suspicion"
 local units = require "clbuild.source.unit"
 
 ---All that is known about a program. A function stands for a fact that is learnt at its first use.
@@ -17,6 +21,9 @@ local units = require "clbuild.source.unit"
 ---@field spec clbuild.CheckedSpec? of a source program, which has no recipe
 ---@field available clbuild.Device[]? likewise: those of its context
 ---@field is_splittable fun(): boolean
+---@field may_print fun(): boolean
+---@field may_need_much_stack fun(): boolean
+---@field call_graph fun(): clbuild.CallGraph which costs a whole build one more compile
 ---@field allows_uneven_groups boolean a group size need not divide the range, if the device agrees
 ---@field types fun(parent: clbuild.Program): clbuild.Types which builds in the parent's context
 
@@ -42,6 +49,25 @@ local function needs_even_groups(unit)
   return not is_modern or options:find("-CL-UNIFORM-WORK-GROUP-SIZE", 1, true) ~= nil
 end
 
+---@param built clbuild.Built
+---@return clbuild.CallGraph
+local function call_graph(built)
+  local target = { devices = { built.devices[1] }, cache = built.cache, is_known_good = true }
+  return behaviour.graph(list.map(recipes.leaves(built.recipe), function(leaf)
+    local unit = not leaf.recipe.functions and leaf.recipe.unit
+    local object = unit
+      and errors.attempt(
+        errors.OF_CODE,
+        run.recipe,
+        built.program,
+        { kind = "object", name = unit.name, unit = unit },
+        target
+      )
+    local _ <close> = object and object.program
+    return object and object.recipe or leaf.recipe
+  end))
+end
+
 ---@param built clbuild.Built | clbuild.Loaded
 ---@return clbuild.Program
 function finish.program(built)
@@ -51,6 +77,21 @@ function finish.program(built)
     name = built.recipe.name,
     is_splittable = once(function()
       return all_units and is_splittable(built.recipe) or not all_units and built.splittable == true
+    end),
+    may_print = once(function()
+      return not all_units
+        or list.find(all_units, function(unit)
+            return unit.il or units.could_spell(unit, { "printf" })
+          end)
+          ~= nil
+    end),
+    may_need_much_stack = once(function()
+      return list.find(all_units or {}, function(unit)
+        return unit.il or suspicion.private_memory(unit)
+      end) ~= nil
+    end),
+    call_graph = once(function()
+      return call_graph(built)
     end),
     allows_uneven_groups = all_units and not list.find(all_units, needs_even_groups)
       or built.uneven_groups == true,

@@ -1,10 +1,12 @@
 -- Running the recipe of a link, whose inputs have been built.
 
+local behaviour = require "clbuild.reflect.behaviour"
 local compile = require "clbuild.build.compile"
 local compiler = require "clbuild.driver.compiler"
 local diagnostics = require "clbuild.diagnose.diagnostics"
 local explain_link = require "clbuild.diagnose.link_report"
 local failure = require "clbuild.diagnose.failure"
+local hazards = require "clbuild.diagnose.hazards"
 local inquire = require "clbuild.build.inquire"
 local list = require "clbuild.support.list"
 local log = require "clbuild.diagnose.log"
@@ -13,6 +15,7 @@ local places = require "clbuild.diagnose.places"
 local product = require "clbuild.build.product"
 local quirks = require "clbuild.driver.quirks"
 local recipes = require "clbuild.source.recipe"
+local suspicion = require "clbuild.source.suspicion"
 local symbols = require "clbuild.diagnose.symbols"
 local units = require "clbuild.source.unit"
 
@@ -54,6 +57,24 @@ local function unlinkable_call(leaf, unlinkable)
     }
 end
 
+---@param recipe clbuild.Recipe
+---@return clbuild.Recipe[]
+local function objects_of(recipe)
+  return list.pluck(recipes.leaves(recipe), "recipe")
+end
+
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
+---@param outcome clbuild.Outcome?
+local function refuse_recursion(recipe, target, outcome)
+  local all = list.pluck(objects_of(recipe), "unit")
+  local cycle = suspicion.recursion(all)
+    and behaviour.recursion(behaviour.graph(objects_of(recipe)))
+  if cycle then
+    fail(recipe, target, outcome, hazards.recursion(all, cycle, target.devices[1]))
+  end
+end
+
 ---Refuses the links that would crash the driver, now or at a launch.
 ---@param recipe clbuild.Recipe
 ---@param target clbuild.Target
@@ -68,6 +89,12 @@ local function check_before(recipe, target, problems, locate)
     if why then
       fail(recipe, target, nil, why)
     end
+  end
+  if recipe.kind == "executable" and quirk.recursion_crashes then
+    refuse_recursion(recipe, target)
+  end
+  if recipe.kind == "executable" and quirk.longest_kernel_name then
+    hazards.check_names(objects_of(recipe), quirk.longest_kernel_name, target.devices[1])
   end
   local is_fatal = repeated
     or list.find(problems, function(each)
@@ -99,6 +126,7 @@ local function check_after(recipe, target, outcome, problems, locate)
   if problems[1] then
     fail(recipe, target, outcome, explain_link(recipe, problems, locate))
   elseif outcome.code ~= 0 then
+    refuse_recursion(recipe, target, outcome)
     local options = recipe.link_options[1]
       and "the link_options were: " .. table.concat(recipe.link_options, " ")
     fail(recipe, target, outcome, { diagnostics = {}, hints = { options } })

@@ -9,6 +9,7 @@ local text = require "clbuild.build.text"
 ---@class clbuild.Target
 ---@field devices clbuild.Device[]
 ---@field cache (boolean | "always")?
+---@field is_known_good boolean? the unit has been built before, so it needs no checks
 
 local plan = {}
 

@@ -55,7 +55,7 @@ end
 ---@param header string
 ---@return clbuild.Built
 local function build_with(built, parent, home, header)
-  local target = { devices = { built.devices[1] }, cache = false }
+  local target = { devices = { built.devices[1] }, cache = false, is_known_good = true }
   if not built.recipe.inputs then
     return run.recipe(parent, with_header(home, header), target)
   end

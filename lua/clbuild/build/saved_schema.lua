@@ -174,6 +174,7 @@ local parameter_fields = record {
   space = maybe(text),
   access = maybe(text),
   const = flag,
+  pipe = flag,
 }
 
 local program = record {

@@ -43,23 +43,6 @@ function FORMS.binary(program)
   return program:binary()
 end
 
----Raises for a command line that cannot work, before anything is built.
----@param line clbuild.CommandLine
-function emit.check(line)
-  if not line.output then
-    errors.raise("argument", "build needs -o OUT")
-  elseif line.emit and not FORMS[line.emit] then
-    error(errors.unknown("form", line.emit, FORMS))
-  elseif line.emit and line.emit ~= "binary" and (line[2] or line.library) then
-    errors.raise("argument", "--emit %s takes one FILE, and no --library", line.emit)
-  elseif line.compile_only and (line[2] or line.library) then
-    errors.raise(
-      "argument",
-      "-c makes an object of one file; for a library, give --library without -c"
-    )
-  end
-end
-
 ---@param file string?
 ---@param inputs string[]
 local function refuse_input(file, inputs)
@@ -89,6 +72,26 @@ local function refuse_foreign(file, new_bytes)
       magic and "earlier output" or "saved program"
     )
   end
+end
+
+---Raises for a command line that cannot work, before anything is built.
+---@param line clbuild.CommandLine
+function emit.check(line)
+  if not line.output then
+    errors.raise("argument", "build needs -o OUT")
+  elseif line.emit and not FORMS[line.emit] then
+    error(errors.unknown("form", line.emit, FORMS))
+  elseif line.emit and line.emit ~= "binary" and (line[2] or line.library) then
+    errors.raise("argument", "--emit %s takes one FILE, and no --library", line.emit)
+  elseif line.compile_only and (line[2] or line.library) then
+    errors.raise(
+      "argument",
+      "-c makes an object of one file; for a library, give --library without -c"
+    )
+  elseif not line.emit then
+    refuse_foreign(line.output)
+  end
+  refuse_input(line.output, line)
 end
 
 ---@param name string
@@ -132,9 +135,6 @@ function emit.write(program, line)
   end)
   local inputs = list.unique(list.extend(given, program.files))
   local bytes = line.emit and FORMS[line.emit](program, line.output)
-  if not line.emit then
-    refuse_foreign(line.output)
-  end
   refuse_input(line.output, inputs)
   refuse_input(line.dependencies, inputs)
   local rules = line.dependencies and dependency_rules(line, inputs)

@@ -28,6 +28,7 @@ local OPTIONS = {
   { key = "dependencies", flags = { "-MF" }, value = "FILE", help = "write the headers there, as a rule for Make" },
   { key = "library", flags = { "--library" }, help = "link a library, not an executable" },
   { key = "no_sources", flags = { "--no-sources" }, help = "leave the sources out of the file" },
+  { key = "unchecked", flags = { "--unchecked" }, help = "do not look for kernels' stray accesses" },
   { key = "json", flags = { "--json" }, help = "print JSON" },
   { key = "device", flags = { "--device" }, value = "SELECTOR", help = "gpu, cpu, or part of a name" },
   { key = "help", flags = { "-h", "--help" }, help = "print help" },
@@ -47,7 +48,7 @@ local COMMANDS = {
     help = "show the kernels, their signatures and their limits" },
   { name = "cache", operands = "[stats | clear]", run = machine.cache, keys = "json",
     help = "show or clear the program cache" },
-  { name = "repl", run = machine.repl, keys = "", help = "start Lua's prompt with cl and ctx ready" },
+  { name = "repl", run = machine.repl, keys = "unchecked", help = "start Lua's prompt with cl and ctx ready" },
 }
 
 ---@param keys string
@@ -121,7 +122,7 @@ return function(words)
   if ok then
     return result
   elseif not cl.is_error(result) then
-    return tostring(result):find "interrupted!$" and INTERRUPTED or error(result, 0)
+    return errors.is_interrupt(result) and INTERRUPTED or error(result, 0)
   end
   local err = result --[[@as clbuild.Error]]
   output.report("clbuild: error: " .. err.message .. (err.details and "\n" .. err.details or ""))

@@ -34,10 +34,12 @@ function commands.devices(line)
   if line.json then
     local is_chosen = list.set(devices)
     output.json(list.map(cl.platforms(), function(platform)
-      local chosen = list.map(platform.devices, function(device)
+      local info = errors.attempt(errors.ANY, platform.info, platform)
+        or { name = platform.name, problem = platform.problem, devices = {} }
+      local chosen = list.map(info.devices, function(device)
         return is_chosen[device] and list.merge(device:info(), { platform = platform.name }) or nil
       end)
-      return list.merge(platform:info(), { devices = chosen })
+      return list.merge(info, { devices = chosen })
     end))
     return 0
   elseif not devices[1] then
@@ -84,7 +86,7 @@ end
 local PROMPT_SETUP = [[
 package.path, package.cpath = %q, %q
 cl, algorithm, tune = require "clbuild", require "clbuild.algorithm", (require "clbuild.tune")
-local ok, opened = pcall(cl.context, %q)
+local ok, opened = pcall(cl.context, %q, { checked = %q })
 if not ok then
   io.stderr:write("clbuild: error: ", opened.message, "\n", opened.details or "", "\n")
   os.exit(2)
@@ -104,7 +106,7 @@ end
 ---@param line clbuild.CommandLine
 ---@return integer status
 function commands.repl(line)
-  local setup = PROMPT_SETUP:format(package.path, package.cpath, line.device)
+  local setup = PROMPT_SETUP:format(package.path, package.cpath, line.device, not line.unchecked)
   local _, how, status =
     os.execute(("exec %s -e %s -i"):format(shell_quote(line.interpreter), shell_quote(setup)))
   return how == "signal" and 128 + status or status --[[@as integer]]

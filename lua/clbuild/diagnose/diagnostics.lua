@@ -2,6 +2,7 @@
 
 local check = require "clbuild.support.check"
 local directives = require "clbuild.source.directives"
+local errors = require "clbuild.support.errors"
 local lines_of = require "clbuild.source.lines"
 local list = require "clbuild.support.list"
 local log = require "clbuild.diagnose.log"
@@ -276,7 +277,7 @@ end
 ---@param given any
 ---@return string
 function diagnostics.format_checked(given)
-  local ok, text = pcall(diagnostics.format, check.list(given, "diagnostics"))
+  local ok, text = errors.protect(diagnostics.format, check.list(given, "diagnostics"))
   check.that(ok, "diagnostics", "those of a program or an error", given)
   return text
 end

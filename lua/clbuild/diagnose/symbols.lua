@@ -32,6 +32,8 @@ local function demangle(name)
   return parts[1] and table.concat(parts, "::") or name
 end
 
+symbols.demangle = demangle
+
 -- The built-in functions that have no overloads, and so on some drivers no mangled name.
 -- stylua: ignore
 local PLAIN_BUILTINS = list.set {

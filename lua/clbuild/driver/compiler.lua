@@ -96,7 +96,7 @@ end
 ---A host program's standard error is left alone.
 ---@return any? silence to be closed
 local function drop_diagnostic_counts()
-  return interpreter and system.hold_stderr " generated.\n" or nil
+  return interpreter and system.hush_compiler() or nil
 end
 
 ---@param program clbuild.Program

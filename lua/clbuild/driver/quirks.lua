@@ -16,6 +16,9 @@ local list = require "clbuild.support.list"
 ---@field argument_info_needs_parameters boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field knows_cpp boolean?
+---@field recursion_crashes boolean?
+---@field longest_kernel_name integer?
+---@field group_shares_one_stack boolean?
 ---@field renames_builtins boolean?
 ---@field binaries_lose_source boolean?
 ---@field identity_variables string[]? a saved binary is used only where these are as they were
@@ -31,6 +34,8 @@ local DRIVERS = {
     link_needs_argument_info = true,
     -- Asking for the binary compiles every kernel, which takes about six builds' time.
     slow_executable_binaries = true,
+    -- A group's private variables all go on its thread's stack, whatever their size.
+    group_shares_one_stack = true,
     -- Each built-in's name is a macro for `_cl_name`, and so is a kernel's that has that name.
     renames_builtins = true,
     variable_prefixes = { "POCL_" },
@@ -40,6 +45,14 @@ local DRIVERS = {
       "POCL_KERNELLIB_NAME",
     },
     no_device_advice = "PoCL has none if it cannot write to POCL_CACHE_DIR, or if POCL_DEVICES names none",
+  },
+  {
+    platform = "^Portable Computing Language",
+    version = "PoCL [1-3]%.",
+    -- It inlines for ever at the first launch.
+    recursion_crashes = true,
+    -- It aborts if the name, with ".so", is too long for a file.
+    longest_kernel_name = 250,
   },
   {
     platform = "^Portable Computing Language",
@@ -63,6 +76,8 @@ local DRIVERS = {
     group_limit_is_understated = true,
     -- The argument info of a kernel with no parameters is PTX that does not assemble.
     argument_info_needs_parameters = true,
+    -- A longer one damages the heap.
+    longest_kernel_name = 256,
     variable_prefixes = { "CUDA_FORCE_", "NV_", "__NV" },
   },
   {
@@ -84,6 +99,8 @@ local DRIVERS = {
     platform = "^rusticl",
     -- The linker hangs.
     duplicates_are_fatal = true,
+    -- It inlines for ever when the kernel is made.
+    recursion_crashes = true,
     variable_prefixes = { "RUSTICL_", "CLC_", "GALLIVM_", "LP_", "MESA_", "AMD_DEBUG", "INTEL_" },
     no_device_advice = "rusticl has none unless RUSTICL_ENABLE names a driver, such as llvmpipe",
   },
@@ -104,6 +121,7 @@ function quirks.of_platform(platform, devices)
   local name, found = platform.name, {}
   for _, driver in ipairs(DRIVERS) do
     local applies = name:find(driver.platform)
+      and (not driver.version or platform.version:find(driver.version))
       and (
         not driver.device
         or list.find(devices, function(device)

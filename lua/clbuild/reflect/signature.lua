@@ -7,7 +7,7 @@ local signature = {}
 
 ---What the C module needs to check an argument.
 ---@class clbuild.Slot
----@field kind "unknown" | "value" | "pointer" | "local" | "image" | "sampler"
+---@field kind "unknown" | "value" | "pointer" | "local" | "image" | "sampler" | "pipe"
 ---@field name string
 ---@field declaration string?
 ---@field element string? the type of the value or of the elements, as written
@@ -15,6 +15,7 @@ local signature = {}
 ---@field read_only boolean?
 ---@field write_only boolean?
 ---@field in_constant_space boolean?
+---@field image_calls string? in a checked context, the functions that read or write an image
 
 -- An atomic has the bytes of the type that it is named for.
 -- stylua: ignore
@@ -32,7 +33,13 @@ function signature.slot(raw, position)
     return { kind = "unknown", name = name }
   end
   local element, stars = raw.type:gsub("%s*%*$", "")
-  if raw.access or element:find "^image%dd.*_t$" then
+  if raw.pipe then
+    return {
+      kind = "pipe",
+      name = name,
+      declaration = ("%s pipe %s %s"):format(raw.access or "read_only", element, name),
+    }
+  elseif raw.access or element:find "^image%dd.*_t$" then
     local access = raw.access or "read_only"
     return {
       kind = "image",

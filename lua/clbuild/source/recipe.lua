@@ -14,6 +14,7 @@ local system = require "clbuild.support.system"
 ---@field spec clbuild.CheckedSpec? what the unit came from, for reload
 ---@field saved_as string? the file it was loaded from, likewise
 ---@field binaries table<clbuild.Device, string>? of an object that has been compiled
+---@field functions (fun(): clbuild.Function[]?)? likewise
 ---@field symbols (fun(): clbuild.ObjectSymbol[]?)? of an object that has been compiled
 
 local recipes = {}

@@ -6,7 +6,7 @@ local objects = require "clbuild.support.objects"
 local status = require "clbuild.support.status"
 local suggest = require "clbuild.support.suggest"
 
----@alias clbuild.ErrorKind "compile" | "link" | "argument" | "state" | "device" | "limit" | "io"
+---@alias clbuild.ErrorKind "compile" | "link" | "argument" | "state" | "device" | "limit" | "io" | "fault" | "timeout"
 
 ---`tostring` gives the whole story, on which `..` and string methods work too.
 ---@class clbuild.Error : stringlib
@@ -23,6 +23,9 @@ local suggest = require "clbuild.support.suggest"
 ---@field diagnostics clbuild.Diagnostic[]?
 ---@field symbols clbuild.Symbol[]?
 ---@field hints string[]?
+---@field kernel string? of a fault or a timeout
+---@field parameter string? of a fault
+---@field index integer? of a fault, from 0
 ---@field results clbuild.TuningResults? from the tuner
 ---@operator concat: string
 
@@ -56,11 +59,11 @@ function Error.__index(_, key)
 end
 
 -- What the chunk names of all clbuild's own modules start with.
-local OWN_CODE = core.source_of(Error.__tostring):gsub("support/errors%.lua$", "")
+core.set_own_code((core.source_of(Error.__tostring):gsub("support/errors%.lua$", "")))
 
 ---@return string? where the file and line of the code that called clbuild
 function errors.caller()
-  return core.caller(OWN_CODE)
+  return core.caller()
 end
 
 ---@param kind clbuild.ErrorKind? nil if `fields.code` decides it
@@ -70,7 +73,15 @@ end
 function errors.new(kind, text, fields)
   local err = fields or {}
   local message, details = text:match "^([^\n]*)\n?(.*)$"
-  err.kind, err.message, err.where = kind or status.kind(err.code), message, errors.caller()
+  err.kind, err.message, err.where =
+    kind or status.kind(err.code), message, err.where or errors.caller()
+  if err.code == status.DEVICE_LOST then
+    details = details
+      .. "hint: an earlier kernel has faulted, and the driver has given up; the process must restart"
+  end
+  for hint in (err.hints and "" or "\n" .. details):gmatch "\nhint: ([^\n]*)" do
+    err.hints = list.extend(err.hints or {}, { hint })
+  end
   err.details = details ~= "" and details or nil
   err.name = err.code and status.name(err.code)
   return setmetatable(err, Error)
@@ -138,5 +149,27 @@ end
 
 -- The kinds that mean a fault in the user's OpenCL code.
 errors.OF_CODE = { compile = true, link = true }
+errors.ANY =
+  list.set { "compile", "link", "argument", "state", "device", "limit", "io", "fault", "timeout" }
+
+---Whether a value that `pcall` caught is the stock interpreter's Ctrl-C.
+---@param value any
+---@return boolean
+function errors.is_interrupt(value)
+  return type(value) == "string" and value:find "interrupted!$" ~= nil
+end
+
+---`pcall`, except that Ctrl-C goes on up.
+---@param action function
+---@param ... any
+---@return boolean ok
+---@return any ...
+function errors.protect(action, ...)
+  local results = table.pack(pcall(action, ...))
+  if not results[1] and errors.is_interrupt(results[2]) then
+    error(results[2], 0)
+  end
+  return table.unpack(results, 1, results.n)
+end
 
 return errors

@@ -1,6 +1,7 @@
 -- Plain Lua data as bytes. Equal data gives equal bytes, and decoding runs nothing.
 -- docs/formats.md describes the encoding, which stored files depend on.
 
+local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 
 local serial = {}
@@ -72,7 +73,7 @@ end
 ---@param bytes string
 ---@return any value nil unless the bytes are exactly one value
 function serial.decode(bytes)
-  local ok, value, after = pcall(read, bytes, 1, 0)
+  local ok, value, after = errors.protect(read, bytes, 1, 0)
   if ok and after == #bytes + 1 then
     return value
   end

@@ -86,7 +86,8 @@ local KINDS = {
   { "ARG_INFO", "argument" },
 }
 
-local status = {}
+-- NVIDIA's answer to every call once a kernel has faulted.
+local status = { DEVICE_LOST = -9999 }
 
 ---@param code integer
 ---@return string

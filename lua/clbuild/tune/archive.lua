@@ -2,6 +2,7 @@
 -- apart from the program cache, which is swept and which each release starts afresh.
 
 local cl = require "clbuild"
+local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local serial = require "clbuild.support.serial"
 local store = require "clbuild.support.store"
@@ -35,7 +36,7 @@ end
 ---@param budget number
 ---@return clbuild.TuningResults?
 function archive.recall(file, budget)
-  local ok, content = pcall(store.read, file, FORMAT)
+  local ok, content = errors.protect(store.read, file, FORMAT)
   if not ok or type(content) ~= "table" or not has_winner(content.results) then
     return nil
   end
@@ -51,7 +52,7 @@ end
 ---@param budget number
 function archive.keep(file, results, budget)
   local tries = table.move(results, 1, #results, 1, {})
-  pcall(
+  errors.protect(
     store.write,
     file,
     FORMAT,

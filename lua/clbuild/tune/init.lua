@@ -117,7 +117,7 @@ local function try(search, config, snapshots)
   snapshots:add(arguments)
   snapshots:restore()
   local step = "build"
-  local ok, result = pcall(function()
+  local ok, result = errors.protect(function()
     local program <close> = build(search, config)
     local kernel <close> = program:kernel(search.kernel)
     step = "launch"
@@ -134,8 +134,6 @@ local function try(search, config, snapshots)
   end)
   if ok then
     return { config = config, status = "ok", seconds = result }
-  elseif type(result) == "string" and result:find "interrupted!$" then -- Ctrl-C
-    error(result, 0)
   end
   return {
     config = config,

@@ -1,0 +1,100 @@
+-- The worker's side of kernel:verify: rebuilds the kernel and its arguments on Oclgrind, and runs it.
+
+local core = require "clbuild.core"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local selection = require "clbuild.api.selection"
+
+-- Oclgrind's own choice is groups of one, in which work items could never race or diverge.
+local USUAL_GROUP = 64
+
+---Buffers that shared memory, or lay side by side in it, do so again. Any other is alone, so that
+---its ends are exact.
+---@param ctx clbuild.Context
+---@param arguments table[]
+---@return table<table, clbuild.Buffer> bytes by argument
+local function make_memories(ctx, arguments)
+  local buffers = list.filter(arguments, function(each)
+    return each.class == "buffer"
+  end)
+  table.sort(buffers, function(a, b)
+    return a.memory < b.memory or a.memory == b.memory and a.offset < b.offset
+  end)
+  local runs, views = {}, {}
+  for _, each in ipairs(buffers) do
+    local run = runs[#runs]
+    if not run or run.memory ~= each.memory or each.offset > run.last then
+      run = { memory = each.memory, first = each.offset, last = each.offset }
+      runs[#runs + 1] = run
+    end
+    run[#run + 1], run.last = each, math.max(run.last, each.offset + #each.bytes)
+  end
+  for _, run in ipairs(runs) do
+    local whole = ctx:buffer("uchar", run.last - run.first, { access = run[1].access })
+    for _, each in ipairs(run) do
+      local skipped = each.offset - run.first
+      views[each] = whole:slice(skipped + 1, skipped + #each.bytes):write(each.bytes)
+    end
+  end
+  return views
+end
+
+---@param kernel clbuild.Kernel
+---@param arguments table[]
+---@return clbuild.Argument[]
+local function make_arguments(kernel, arguments)
+  local ctx = kernel.context
+  local views = make_memories(ctx, arguments)
+  return list.map(arguments, function(each, position)
+    local element = each.type or kernel.parameters[position] and kernel:type_of(position) or "uchar"
+    if each.class == "buffer" then
+      return views[each]:as(element)
+    elseif each.class == "value" then
+      return core.value(element, ctx:host(element, each.bytes)[1])
+    elseif each.class == "localmem" then
+      return core.localmem(element, math.max(each.size // core.sizeof(element), 1))
+    end
+    return each.options and ctx[each.class](ctx, each.options) or each.value or core.new_null()
+  end)
+end
+
+---@param range table
+---@return integer[]
+local function usual_group(range)
+  local most = USUAL_GROUP
+  return list.map(range, function(size)
+    local group = most
+    while type(size) == "number" and size % group ~= 0 and group > 1 do
+      group = group - 1
+    end
+    most = most // group
+    return group
+  end)
+end
+
+---@param request table
+local function replay(request)
+  local ctx = selection.open("Oclgrind", { checked = false })
+  local specs = list.map(request.specs, function(spec)
+    return list.merge(spec, { cache = false })
+  end)
+  local kernel = (specs[2] and ctx:link(specs) or ctx:build(specs[1])):kernel(request.kernel)
+  local range = request.range
+  range.group = range.group
+    or not kernel:limits().required_group and range[1] and usual_group(range)
+    or nil
+  kernel:run(range, table.unpack(make_arguments(kernel, request.arguments)))
+  ctx:finish()
+end
+
+---@param request table
+---@return table reply
+return function(request)
+  local _, err = errors.attempt(errors.ANY, replay, request)
+  return {
+    error = err and {
+      kind = err.kind,
+      text = (err.headline or err.message) .. (err.details and "\n" .. err.details or ""),
+    },
+  }
+end

@@ -1,0 +1,117 @@
+-- A Lua function run in another process, which may crash without harm. Plain data goes in and out
+-- through files in a temporary folder.
+
+local errors = require "clbuild.support.errors"
+local interpreter = require "clbuild.support.interpreter"
+local list = require "clbuild.support.list"
+local new_folder = require "clbuild.support.scratch_folder"
+local serial = require "clbuild.support.serial"
+local store = require "clbuild.support.store"
+local system = require "clbuild.support.system"
+
+local worker = { LARGEST_OUTPUT = 64 << 10 }
+
+local POLL_SECONDS = 0.002
+
+-- The module's name is one of clbuild's own, and the rest is quoted.
+local BOOTSTRAP =
+  'package.path, package.cpath = %q, %q require("clbuild.support.worker").serve(%q, %q, %d)'
+
+---@class clbuild.Worker
+---@field folder string which the worker may use too
+---@field reply any once it has ended, unless it crashed
+---@field ending string? once it has ended: "signal 11 (Segmentation fault)", "exit status 1"
+---@field output string? what it printed
+---@field private scratch clbuild.ScratchFolder
+---@field private child any
+local Worker = {}
+Worker.__index = Worker
+
+---@return clbuild.Worker worker not yet started; to be closed
+function worker.new()
+  local scratch = new_folder("worker_" .. system.pid())
+  return setmetatable({ scratch = scratch, folder = scratch.path }, Worker)
+end
+
+---The interpreter that runs this script, or in a host program the one on the PATH.
+---@return string?
+function worker.any_interpreter()
+  return interpreter or worker.find_program("lua" .. _VERSION:match "[%d.]+") or nil
+end
+
+---@param name string
+---@return string? path
+function worker.find_program(name)
+  for folder in (system.getenv "PATH" or ""):gmatch "[^:]+" do
+    if (system.stat(folder .. "/" .. name) or {}).kind == "file" then
+      return folder .. "/" .. name
+    end
+  end
+  return nil
+end
+
+---@param lua string the interpreter
+---@param module string whose value is the function
+---@param request any its argument; the second is the folder
+---@param changes table<string, string | false>? to the environment
+function Worker:start(lua, module, request, changes)
+  local environment = {}
+  for name, value in pairs(list.merge(system.environment(), changes)) do
+    environment[#environment + 1] = value and name .. "=" .. value or nil
+  end
+  local code = BOOTSTRAP:format(package.path, package.cpath, module, self.folder, system.pid())
+  local done, reason = system.create(self.folder .. "/request", serial.encode(request), true)
+  if done then
+    self.child, reason =
+      system.spawn({ lua, "-E", "-e", code }, environment, self.folder .. "/output")
+  end
+  if not self.child then
+    errors.raise("io", "cannot start a worker with %s: %s", lua, reason)
+  end
+end
+
+---@return boolean
+function Worker:has_ended()
+  if not self.ending then
+    local status, signal = system.poll(self.child)
+    self.ending = signal or status and "exit status " .. status
+    if self.ending then
+      self.reply = serial.decode(system.read(self.folder .. "/reply", math.maxinteger) or "")
+      self.output = system.read(self.folder .. "/output", worker.LARGEST_OUTPUT) or ""
+    end
+  end
+  return self.ending ~= nil
+end
+
+---Waits until one of the workers has ended. Ctrl-C interrupts it, as it does any Lua loop.
+---@param workers clbuild.Worker[]
+---@return clbuild.Worker
+function worker.first_to_end(workers)
+  while true do
+    local ended = list.find(workers, Worker.has_ended)
+    if ended then
+      return ended
+    end
+    system.sleep(POLL_SECONDS)
+  end
+end
+
+function Worker:__close()
+  local _ <close> = self.scratch
+  local _ <close> = self.child
+end
+
+---The worker's side. It leaves without closing anything, which would only take time.
+---@param module string
+---@param folder string
+---@param parent integer
+function worker.serve(module, folder, parent)
+  if system.bind_to_parent(parent) then
+    require "clbuild"
+    local request = serial.decode(system.read(folder .. "/request", math.maxinteger) or "")
+    store.replace(folder .. "/reply", serial.encode(require(module)(request, folder)), true)
+  end
+  os.exit(0)
+end
+
+return worker

@@ -1,0 +1,116 @@
+#include "runtime/block.h"
+
+#include "os/clock.h"
+#include "runtime/task.h"
+
+#include <pthread.h>
+#include <time.h>
+
+/* A GPU's callbacks come late, so it is asked without a pause for this long, as its own clFinish
+ * would. A CPU device needs the core, so there the thread sleeps until a callback wakes it. */
+#define SPIN_SECONDS 0.05
+enum { NAP_NANOSECONDS = 1000000, SLEEP_NANOSECONDS = 10000000 };
+
+/* Shared by all waits, and never freed, since a callback may come after its wait was given up. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t rung;
+    unsigned long rings;
+} bell = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+
+static void CL_CALLBACK ring(cl_event event, cl_int state, void *unused) {
+    (void)event, (void)state, (void)unused;
+    pthread_mutex_lock(&bell.lock);
+    bell.rings++;
+    pthread_mutex_unlock(&bell.lock);
+    pthread_cond_broadcast(&bell.rung);
+}
+
+/* Sleeps unless the bell has rung since `*rings` was last set, which this does. */
+static void sleep_until_rung(unsigned long *rings, long nanoseconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += nanoseconds;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_mutex_lock(&bell.lock);
+    if (bell.rings == *rings)
+        pthread_cond_clockwait(&bell.rung, &bell.lock, CLOCK_MONOTONIC, &until);
+    *rings = bell.rings;
+    pthread_mutex_unlock(&bell.lock);
+}
+
+Patience patience_of(double seconds) {
+    return (Patience){seconds, seconds == NO_TIMEOUT ? NO_TIMEOUT : monotonic_seconds() + seconds};
+}
+
+/* The kernel that holds things up: the oldest that is known not to have ended, or else the latest.
+ */
+static const Label *running_kernel(const Context *context) {
+    for (size_t i = 0; i < context->task_count; i++) {
+        const Task *task = context->tasks[i];
+        if (task->is_kernel && !task->is_gated && task_state(task) > CL_COMPLETE)
+            return &task->label;
+    }
+    for (const Queue *queue = context->queues; queue; queue = queue->next)
+        if (queue->may_run_long && queue->last_kernel.text[0])
+            return &queue->last_kernel;
+    return NULL;
+}
+
+static Status give_up(Context *context, const Task *awaited, const Patience *expired) {
+    for (Queue *queue = context->queues; queue; queue = queue->next)
+        queue->duty.is_stalled |= queue->may_run_long;
+    const Label *kernel = running_kernel(context);
+    Phrase work = kernel ? phrase("kernel '%s'", kernel->text)
+                         : phrase("the %s", awaited ? awaited->label.text : "queue");
+    Status status = expired ? failure("timeout", "%s has not ended after %.0f ms; the work goes on",
+                                      work.text, 1e3 * expired->seconds)
+                            : failure("interrupt", "waiting for %s", work.text);
+    status->culprit.kernel = phrase("%s", kernel ? kernel->text : "");
+    return status;
+}
+
+Status block_on_event(Context *context, cl_event event, const Task *awaited, Patience patience) {
+    const Device *device = context->devices;
+    if (device->is_simulator) {
+        clWaitForEvents(1, &event);
+        return NULL;
+    }
+    if (event_state(event) <= CL_COMPLETE)
+        return NULL;
+    for (const Queue *queue = context->queues; queue; queue = queue->next)
+        clFlush(queue->handle);
+    unsigned long rings = 0;
+    bool will_ring =
+        device->is_cpu && clSetEventCallback(event, CL_COMPLETE, ring, NULL) == CL_SUCCESS;
+    for (double start = monotonic_seconds(); event_state(event) > CL_COMPLETE;) {
+        double now = monotonic_seconds();
+        if (context->is_interrupted(context->owner))
+            return give_up(context, awaited, NULL);
+        if (now >= patience.deadline)
+            return give_up(context, awaited, &patience);
+        if (device->is_cpu || now - start > SPIN_SECONDS)
+            sleep_until_rung(&rings, will_ring ? SLEEP_NANOSECONDS : NAP_NANOSECONDS);
+    }
+    return NULL;
+}
+
+Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int *code) {
+    cl_event marker;
+    bool must_watch = queue->may_run_long || patience.seconds != NO_TIMEOUT;
+    if (must_watch && clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &marker) == CL_SUCCESS) {
+        Status status = block_on_event(context, marker, NULL, patience);
+        clReleaseEvent(marker);
+        TRY(status);
+    }
+    *code = clFinish(queue->handle);
+    queue->may_run_long = queue->duty.is_stalled = false;
+    return NULL;
+}
+
+bool block_quietly(Context *context, Queue *queue) {
+    cl_int code;
+    Patience patience = patience_of(queue->duty.is_stalled ? STALLED_QUEUE_SECONDS : NO_TIMEOUT);
+    return !queue->gated_count && !block_on_queue(context, queue, patience, &code);
+}

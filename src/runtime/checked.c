@@ -1,0 +1,318 @@
+#include "runtime/checked.h"
+
+#include "runtime/block.h"
+#include "runtime/inspection.h"
+#include "runtime/memory.h"
+#include "runtime/queue.h"
+#include "runtime/watch.h"
+
+/* A zone is made long enough for one element for each work item, up to this. */
+#define LONGEST_ZONE ((size_t)64 << 20)
+#define MOST_INSPECTION_BYTES ((size_t)256 << 20)
+enum { SHORTEST_ZONE = 4096, BYTES_FOR_A_COPY = 256 << 10 };
+
+/* The commands of one launch. Each waits for the one before, so any queue keeps them in order. */
+typedef struct Chain {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event last, next; /* `next` is for the driver to fill in */
+} Chain;
+
+#define CHAINED(chain) (chain)->wait_count, (chain)->wait_list, &(chain)->next
+
+static Status advance(Chain *chain, cl_int code, const char *call) {
+    TRY(status_of(code, call));
+    if (chain->last)
+        clReleaseEvent(chain->last);
+    chain->last = chain->next;
+    chain->wait_count = 1;
+    chain->wait_list = &chain->last;
+    return NULL;
+}
+
+typedef struct Launch {
+    const Kernel *kernel;
+    Inspection *inspection;
+    const Parameter **parameters; /* by suspect */
+    Chain chain;
+} Launch;
+
+static const View *view_of(const Launch *launch, size_t suspect) {
+    return launch->parameters[suspect]->argument.view;
+}
+
+static bool share_memory(const Launch *launch, size_t a, size_t b) {
+    return view_of(launch, a)->memory == view_of(launch, b)->memory;
+}
+
+/* Shared virtual memory is left out, since a copy of it would be at another address. */
+static void list_suspects(Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    Inspection *inspection = launch->inspection;
+    for (const Parameter *each = kernel->parameters;
+         each < kernel->parameters + kernel->parameter_count; each++) {
+        const View *view = each->argument.view;
+        if (!view || each->argument.is_image || view->count == 0 || view->memory->shared)
+            continue;
+        launch->parameters[inspection->suspect_count] = each;
+        Suspect *suspect = &inspection->suspects[inspection->suspect_count++];
+        *suspect = (Suspect){.bytes = {view->offset, view_bytes(view)},
+                             .element_size = view->type->size,
+                             .read_only = each->read_only};
+        snprintf(suspect->parameter.text, sizeof suspect->parameter.text, "%s", each->name);
+    }
+}
+
+static void watch(Inspection *inspection, Guard *guard, int64_t offset, size_t size) {
+    if (size > 0)
+        inspection->watched[inspection->watched_count++] =
+            (Watched){guard, offset, size, guard->repairs, NULL};
+}
+
+/* What the launch was given of one memory. */
+typedef struct Extent {
+    Span hull;
+    size_t overrun; /* how far past it one element for each work item would reach */
+    bool has_gaps;
+} Extent;
+
+/* The end of the slices that cover `from` without a gap, and the start of the next one after that.
+ */
+static size_t covered_until(const Launch *launch, size_t first, size_t from, size_t *next) {
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        *next = SIZE_MAX;
+        for (size_t i = first; i < launch->inspection->suspect_count; i++) {
+            size_t start = view_of(launch, i)->offset, end = start + view_bytes(view_of(launch, i));
+            if (!share_memory(launch, first, i) || end <= from)
+                continue;
+            has_grown |= start <= from;
+            *next = start > from && start < *next ? start : *next;
+            from = start <= from ? end : from;
+        }
+    }
+    return from;
+}
+
+static Extent extent_of(const Launch *launch, size_t first) {
+    size_t start = SIZE_MAX, end = 0, next;
+    double reach = 0;
+    for (size_t i = first; i < launch->inspection->suspect_count; i++) {
+        const Suspect *each = &launch->inspection->suspects[i];
+        if (!share_memory(launch, first, i))
+            continue;
+        start = each->bytes.first < start ? each->bytes.first : start;
+        end = each->bytes.first + each->bytes.count > end ? each->bytes.first + each->bytes.count
+                                                          : end;
+        if (!each->read_only)
+            reach = fmax(reach, (double)each->bytes.first +
+                                    launch->inspection->work_items * (double)each->element_size);
+    }
+    return (Extent){{start, end - start},
+                    (size_t)fmin(fmax(reach - (double)end, 0), (double)LONGEST_ZONE),
+                    covered_until(launch, first, start, &next) < end};
+}
+
+static Status copy_slice(Launch *launch, size_t suspect, bool is_inward) {
+    const Suspect *each = &launch->inspection->suspects[suspect];
+    const View *view = view_of(launch, suspect);
+    cl_mem real = view->memory->handle, copy = each->guard->outer;
+    size_t in_copy = each->guard->lead + each->bytes.first;
+    Chain *chain = &launch->chain;
+    cl_int code = is_inward ? clEnqueueCopyBuffer(chain->queue, real, copy, view->offset, in_copy,
+                                                  each->bytes.count, CHAINED(chain))
+                            : clEnqueueCopyBuffer(chain->queue, copy, real, in_copy, view->offset,
+                                                  each->bytes.count, CHAINED(chain));
+    return advance(chain, code, "clEnqueueCopyBuffer");
+}
+
+static Status paint_gaps(Launch *launch, size_t first, Guard *guard, Span hull) {
+    Chain *chain = &launch->chain;
+    size_t size = guard->bytes / sizeof guard->pattern * sizeof guard->pattern, next;
+    for (size_t end = covered_until(launch, first, hull.first, &next); next != SIZE_MAX;
+         end = covered_until(launch, first, next, &next))
+        watch(launch->inspection, guard, (int64_t)(end - hull.first), next - end);
+    cl_int code = clEnqueueFillBuffer(chain->queue, guard->outer, guard->pattern,
+                                      sizeof guard->pattern, guard->lead, size, CHAINED(chain));
+    return advance(chain, code, "clEnqueueFillBuffer");
+}
+
+static Status set_argument(const Launch *launch, size_t suspect, cl_mem handle) {
+    cl_uint position = (cl_uint)(launch->parameters[suspect] - launch->kernel->parameters);
+    return status_of(clSetKernelArg(launch->kernel->handle, position, sizeof(cl_mem), &handle),
+                     "clSetKernelArg");
+}
+
+/* Gives a guard to every suspect that shares its memory with `first`. */
+static Status guard_memory(Launch *launch, size_t first) {
+    Context *context = launch->kernel->context;
+    Inspection *inspection = launch->inspection;
+    Extent extent = extent_of(launch, first);
+    Guard *guard = view_of(launch, first)->memory->guard;
+    bool is_in_place = guard && extent.hull.count == guard->bytes && !extent.has_gaps &&
+                       (guard->data || extent.overrun <= SHORTEST_ZONE);
+    if (is_in_place) {
+        guard->references++;
+    } else {
+        TRY(guard_new(context, extent.hull.count, extent.overrun, &guard));
+        inspection->held_bytes += guard->bytes + guard->after + BYTES_FOR_A_COPY;
+    }
+    guard->references--;
+    for (size_t i = first; i < inspection->suspect_count; i++) {
+        if (share_memory(launch, first, i)) {
+            inspection->suspects[i].guard = guard;
+            inspection->suspects[i].bytes.first -= extent.hull.first;
+            guard->references++;
+        }
+    }
+    if (extent.has_gaps)
+        TRY(paint_gaps(launch, first, guard, extent.hull));
+    if (!guard->data) {
+        watch(inspection, guard, (int64_t)guard->bytes, guard->after);
+        watch(inspection, guard, -(int64_t)guard->before, guard->before);
+    }
+    for (size_t i = first; i < inspection->suspect_count && !is_in_place; i++) {
+        Suspect *each = &inspection->suspects[i];
+        if (each->guard != guard)
+            continue;
+        TRY(copy_slice(launch, i, true));
+        TRY(guard_window(guard, each->bytes, 0, &each->window));
+        TRY(set_argument(launch, i, each->window));
+    }
+    return NULL;
+}
+
+/* A slice that the kernel may only read can still be written through its neighbour. */
+static bool may_have_changed(const Inspection *inspection, const Suspect *suspect) {
+    for (size_t i = 0; i < inspection->suspect_count; i++)
+        if (inspection->suspects[i].guard == suspect->guard && !inspection->suspects[i].read_only)
+            return true;
+    return false;
+}
+
+static Status read_watched(Launch *launch) {
+    Inspection *inspection = launch->inspection;
+    Chain *chain = &launch->chain;
+    size_t total = 0;
+    for (size_t i = 0; i < inspection->watched_count; i++)
+        total += inspection->watched[i].size;
+    if (total == 0)
+        return NULL;
+    TRY(inspection_take_evidence(launch->kernel->context, inspection, total));
+    inspection->held_bytes += inspection->evidence->size;
+    unsigned char *room = inspection->evidence->bytes;
+    for (Watched *each = inspection->watched;
+         each < inspection->watched + inspection->watched_count; each++) {
+        size_t offset = (size_t)((int64_t)each->guard->lead + each->offset);
+        cl_int code = clEnqueueReadBuffer(chain->queue, each->guard->outer, CL_FALSE, offset,
+                                          each->size, room, CHAINED(chain));
+        TRY(advance(chain, code, "clEnqueueReadBuffer"));
+        each->copy = room;
+        room += each->size;
+    }
+    return NULL;
+}
+
+static Status enqueue_aftermath(Launch *launch) {
+    Inspection *inspection = launch->inspection;
+    Chain *chain = &launch->chain;
+    bool has_pages = false;
+    for (size_t i = 0; i < inspection->suspect_count; i++) {
+        const Suspect *each = &inspection->suspects[i];
+        has_pages |= each->guard->data != NULL;
+        if (each->window && may_have_changed(inspection, each))
+            TRY(copy_slice(launch, i, false));
+    }
+    TRY(read_watched(launch));
+    if (!has_pages)
+        return NULL;
+    cl_int code = clEnqueueNativeKernel(chain->queue, inspection_search_pages, &inspection,
+                                        sizeof(Inspection *), 0, NULL, NULL, CHAINED(chain));
+    return advance(chain, code, "clEnqueueNativeKernel");
+}
+
+static Status enqueue_all(Launch *launch, const Range *range, const Command *command,
+                          Enqueuer *enqueue, cl_int *code) {
+    Inspection *inspection = launch->inspection;
+    Chain *chain = &launch->chain;
+    TRY(side_queue_open(command->context));
+    list_suspects(launch);
+    for (size_t i = 0; i < inspection->suspect_count; i++)
+        if (!inspection->suspects[i].guard)
+            TRY(guard_memory(launch, i));
+
+    Command kernel_alone = *command;
+    kernel_alone.wait_count = chain->wait_count;
+    kernel_alone.wait_list = chain->wait_list;
+    *code = enqueue(launch->kernel, range, &kernel_alone);
+    if (*code != CL_SUCCESS)
+        return NULL;
+    Task *task = command->task;
+    task->last_event = chain->next = task->event;
+    task->event = NULL;
+    TRY(advance(chain, clRetainEvent(chain->next), "clRetainEvent"));
+    return enqueue_aftermath(launch);
+}
+
+/* The driver must be left with the arguments that the kernel's parameters say it has. */
+static void restore_arguments(const Launch *launch) {
+    for (size_t i = 0; i < launch->inspection->suspect_count; i++) {
+        const View *view = view_of(launch, i);
+        cl_uint position = (cl_uint)(launch->parameters[i] - launch->kernel->parameters);
+        const cl_mem *handle = view->offset ? &view->sub_buffer : &view->memory->handle;
+        if (launch->inspection->suspects[i].window &&
+            clSetKernelArg(launch->kernel->handle, position, sizeof(cl_mem), handle) != CL_SUCCESS)
+            launch->kernel->parameters[position].argument = (Argument){0};
+    }
+}
+
+Status checked_enqueue(const Kernel *kernel, const Range *range, Command *command,
+                       Enqueuer *enqueue, cl_int *code) {
+    Launch launch = {kernel,
+                     inspection_new(kernel->parameter_count),
+                     calloc(kernel->parameter_count + 1, sizeof(Parameter *)),
+                     {command->queue->handle, command->wait_count, command->wait_list, NULL, NULL}};
+    Inspection *inspection = launch.inspection;
+    if (!inspection || !launch.parameters) {
+        free(inspection);
+        free(launch.parameters);
+        return out_of_memory();
+    }
+    inspection->culprit.kernel = phrase("%s", kernel->name);
+    snprintf(inspection->culprit.where, sizeof inspection->culprit.where, "%s",
+             command->where ? command->where : "");
+    inspection->work_items =
+        (double)range->size[0] * (double)range->size[1] * (double)range->size[2];
+
+    Status status = enqueue_all(&launch, range, command, enqueue, code);
+    restore_arguments(&launch);
+    free(launch.parameters);
+    command->context->inspection_bytes += inspection->held_bytes;
+    if (!status && *code == CL_SUCCESS) {
+        command->task->event = launch.chain.last;
+        command->task->inspection = inspection;
+        return NULL;
+    }
+    /* What was enqueued may still use the inspection's memory. Behind a gate, that is lost for
+     * good. */
+    bool is_idle = !launch.chain.last || (!command->gated_wait_count && !command->queue->blocker);
+    if (launch.chain.last && is_idle)
+        clWaitForEvents(1, &launch.chain.last);
+    if (launch.chain.last)
+        clReleaseEvent(launch.chain.last);
+    if (is_idle)
+        inspection_free(command->context, inspection);
+    return status;
+}
+
+Status checked_make_room(Context *context) {
+    if (context->inspection_bytes <= MOST_INSPECTION_BYTES)
+        return NULL;
+    for (size_t i = 0; i < context->task_count; i++)
+        if (context->tasks[i]->inspection && !context->tasks[i]->is_gated)
+            TRY(block_on_event(context, context->tasks[i]->event, context->tasks[i],
+                               patience_of(NO_TIMEOUT)));
+    watch_retire(context);
+    return NULL;
+}
