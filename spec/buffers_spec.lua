@@ -174,3 +174,33 @@ describe("shared virtual memory", function()
     assert.same({ 5, 16 }, target:read())
   end)
 end)
+
+describe("an array", function()
+  it("gives its elements to pairs, and ipairs says so", function()
+    for _, length in ipairs { 0, 3, 70000 } do
+      local values, seen = t.list(length, math.tointeger), {}
+      for _, array in ipairs { ctx:buffer("int", values), ctx:host("int", values) } do
+        for position, value in pairs(array) do
+          seen[#seen + 1] = value == position and position or nil
+        end
+      end
+      assert.equal(2 * length, #seen)
+    end
+    t.fails("argument", "use pairs", function()
+      for _, value in ipairs(ctx:buffer("int", 1)) do
+        assert.equal(0, value)
+      end
+    end)
+  end)
+
+  it("takes no step", function()
+    local buffer = ctx:buffer("int", 6)
+    t.fails("argument", "step", buffer.slice, buffer, 1, 6, 2)
+    t.fails("argument", "step", buffer.read, buffer, 1, 6, 2)
+  end)
+
+  it("of a type from NumPy suggests ours", function()
+    t.fails("argument", "did you mean 'float'", ctx.buffer, ctx, "float32", 1)
+    t.fails("argument", "did you mean 'char'", ctx.buffer, ctx, "int8_t", 1)
+  end)
+end)

@@ -90,7 +90,7 @@ describe("a range that is too large", function()
 end)
 
 describe("a write of a zero", function()
-  for _, length in ipairs { 1, 100, 1024, 300001 } do
+  for _, length in ipairs { 1, 100, 1024, 300101 } do
     it("is found just outside a buffer of " .. length, function()
       local x = ctx:buffer("int", length)
       assert.equal(length, fault(poke, 1, x, length, 0).index)

@@ -152,3 +152,30 @@ describe("a hint", function()
     t.lacks(failure(K "qqzz /* \u{2212} */"), "U+2212")
   end)
 end)
+
+describe("an ambiguous call", function()
+  for call, hint in pairs {
+    ["abs(x)"] = "fabs",
+    ["max(x, 0)"] = "0.0f",
+    ["clamp(x, 0, 1)"] = "0.0f",
+    ["pow(*n, 2)"] = "(float)x",
+  } do
+    it("gets a hint, for " .. call, function()
+      local source = "kernel void k(global int *n, float x) { *n = " .. call .. "; }"
+      local ok, err = pcall(t.ctx.build, t.ctx, source)
+      if ok then
+        return pending "this driver has one form that fits"
+      end
+      t.has(table.concat(err.hints), hint)
+    end)
+  end
+end)
+
+describe("a kernel's name as a program's field", function()
+  it("suggests program:kernel", function()
+    local program = t.ctx:build(t.K(1))
+    t.fails("argument", 'program:kernel "k"', function()
+      return program.k
+    end)
+  end)
+end)

@@ -46,7 +46,7 @@ describe("recursion", function()
       ctx,
       { name = "a.cl", source = FIBONACCI .. K "f(*o + 10)" }
     )
-    t.fails("link", "f calls g calls f", ctx.link, ctx, {
+    t.fails("link", { "f calls g", "g calls f" }, ctx.link, ctx, {
       "int g(int); int f(int n) { return n < 2 ? n : g(n - 1) + g(n - 2); }\n" .. K "f(*o)",
       "int f(int);\n#define AGAIN f\nint g(int n) { return AGAIN(n - 1) * AGAIN(n - 2); }",
     })

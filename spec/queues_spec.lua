@@ -157,3 +157,111 @@ describe("ctx:trace", function()
     t.fails("io", "cannot write", ctx.trace, ctx, file .. "/below", os.time)
   end)
 end)
+
+describe("work beside a pending user event", function()
+  it("includes an empty range on an out-of-order queue", function()
+    local queue = ctx:new_queue { out_of_order = ctx.device:supports "out_of_order" }
+    local gate, buffer = ctx:user_event(), ctx:buffer("int", 1)
+    local empty = not queue.out_of_order and step:enqueue({ 0, queue = queue }, buffer, 2)
+    step:run({ 1, queue = queue, wait = gate }, buffer, 1)
+    empty = empty or step:enqueue({ 0, queue = queue }, buffer, 2)
+    empty:wait { timeout = 20 }
+    gate:complete()
+    assert.equal(1, buffer[1])
+  end)
+
+  it("is waited for, however many events are pending", function()
+    local gates = t.list(100, function()
+      return ctx:user_event()
+    end)
+    local buffer = ctx:buffer("int", 1)
+    for digit, at in ipairs { 1, 64, 100 } do
+      local ran = step:enqueue({ 1, wait = gates[at] }, buffer, digit)
+      gates[at]:complete()
+      ran:wait()
+    end
+    assert.equal(123, buffer[1])
+  end)
+end)
+
+describe("random commands on several queues", function()
+  local add =
+    t.kernel "kernel void add(global int *o, int n) { o[get_global_id(0)] = o[get_global_id(0)] % 999 * 3 + n; }"
+  local PART, PARTS = ctx.device.mem_base_addr_align // 32, 4
+
+  for seed = 1, 8 do
+    it("agree with a sequential model, for seed " .. seed, function()
+      math.randomseed(seed)
+      local queues = {
+        ctx.queue,
+        ctx:new_queue(),
+        ctx:new_queue { out_of_order = ctx.device:supports "out_of_order" },
+      }
+      local whole, model =
+        ctx:buffer("int", PART * PARTS), t.list(PARTS, function()
+          return 0
+        end)
+      local parts = t.list(PARTS, function(i)
+        return whole:slice((i - 1) * PART + 1, i * PART)
+      end)
+      local last, gates = nil, {}
+      local function open_gates()
+        while gates[1] do
+          table.remove(gates, math.random(#gates)):complete()
+        end
+      end
+      for _ = 1, 40 do
+        local queue, at, other = queues[math.random(3)], math.random(PARTS), math.random(PARTS)
+        local choice, n, wait = math.random(6), math.random(9), { last }
+        if math.random(4) == 1 then
+          gates[#gates + 1] = ctx:user_event()
+          wait[#wait + 1] = gates[#gates]
+        end
+        if choice == 1 then
+          last, model[at] =
+            queue:write(parts[at], ctx:host("int", PART):fill(n), { wait = wait }), n
+        elseif choice == 2 and at ~= other then
+          last, model[at] = queue:copy(parts[at], parts[other], { wait = wait }), model[other]
+        elseif choice == 3 then
+          open_gates()
+          assert.equal(model[at], parts[at][math.random(PART)])
+        elseif choice == 4 then
+          last = add:enqueue({ 0, queue = queue, wait = wait }, parts[at], n)
+        else
+          last = add:enqueue({ PART, queue = queue, wait = wait }, parts[at], n)
+          model[at] = model[at] % 999 * 3 + n
+        end
+      end
+      open_gates()
+      assert.same(
+        t.list(#whole, function(i)
+          return model[(i - 1) // PART + 1]
+        end),
+        whole:read()
+      )
+    end)
+  end
+end)
+
+describe("a kernel's printf", function()
+  it("comes after what Lua has written to a pipe", function()
+    t.has(
+      t.script [[
+      local k = t.kernel 'kernel void k(int n) { printf("%d", n); }'
+      io.write "1" k:run(1, 2) t.ctx:finish() io.write "3"
+    ]],
+      "123"
+    )
+  end)
+end)
+
+describe("a box", function()
+  it("is copied between slices of one buffer, whatever their shapes", function()
+    for _, width in ipairs { 2, 3 } do
+      local whole = ctx:buffer("int", { 1, 2, 3, 4, 0, 0, 0, 0, 0, 0 })
+      local box = { from_shape = { 2, 2 }, to_shape = { width, 2 }, region = { 2, 2 } }
+      ctx.queue:copy(whole:slice(5, 4 + 2 * width), whole:slice(1, 4), box)
+      assert.same(width == 2 and { 1, 2, 3, 4, 0, 0 } or { 1, 2, 0, 3, 4, 0 }, whole:read(5))
+    end
+  end)
+end)

@@ -144,3 +144,44 @@ describe("the tuner", function()
     t.fails("argument", "at least one value", search, { space = { V = {} } })
   end)
 end)
+
+describe("the tuner's arguments", function()
+  it("get another try once they no longer fail a launch", function()
+    local out, is_fixed = ctx:buffer("int", 2), false
+    local options = {
+      context = ctx,
+      spec = t.unique() .. "kernel void k(global int *o, uchar n) { *o = n + V; }",
+      kernel = "k",
+      space = { V = { 1, 2 } },
+      range = 1,
+      args = function(config)
+        return { out, (config.V == 1 or is_fixed) and 1 or 300 }
+      end,
+    }
+    assert.equal("launch", select(2, tune(options))[2].status)
+    is_fixed = true
+    assert.equal("ok", select(2, tune(options))[2].status)
+  end)
+
+  it("are let go when `args` makes new ones", function()
+    local made, most = setmetatable({}, { __mode = "v" }), 0
+    tune {
+      context = ctx,
+      spec = t.K "V",
+      kernel = "k",
+      space = { V = { 1 }, group = { 1, 1, 1, 1, 1, 1 } },
+      range = 1,
+      remember = false,
+      args = function()
+        local buffer, alive = ctx:buffer("int", 1), 0
+        made[{}] = buffer
+        for _ in pairs(made) do
+          alive = alive + 1
+        end
+        most = math.max(most, alive)
+        return { buffer }
+      end,
+    }
+    assert.is_true(most <= 3)
+  end)
+end)

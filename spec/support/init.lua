@@ -35,7 +35,7 @@ setmetatable(t, {
   end,
 })
 
----@param ... string of pocl, pocl3, pocl7, intel, nvidia and oclgrind
+---@param ... string of pocl, pocl3, pocl7, intel, nvidia, oclgrind and rusticl
 ---@return boolean
 function t.on(...)
   local platform = t.ctx.device.platform

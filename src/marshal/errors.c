@@ -3,8 +3,8 @@
 #include "marshal/hooks.h"
 #include "marshal/script.h"
 
-static _Noreturn void raise_from_hook(lua_State *L) {
-    lua_call(L, 3, 1);
+static _Noreturn void raise_from_hook(lua_State *L, int arguments) {
+    lua_call(L, arguments, 1);
     lua_error(L);
     abort();
 }
@@ -30,15 +30,25 @@ _Noreturn void raise_failure(lua_State *L, Status status) {
     set_text(L, "where", culprit->where[0] ? culprit->where : NULL);
     if (culprit->has_index)
         set_integer(L, "index", culprit->index);
-    raise_from_hook(L);
+    raise_from_hook(L, 3);
 }
 
-_Noreturn void fail_unknown(lua_State *L, int name, const char *what) {
+static void push_unknown(lua_State *L, int name, const char *what) {
     int known = lua_gettop(L);
     name = lua_absindex(L, name);
     hook_push(L, HOOK_UNKNOWN_NAME);
     lua_pushstring(L, what);
     lua_pushvalue(L, name);
     lua_pushvalue(L, known);
-    raise_from_hook(L);
+}
+
+_Noreturn void fail_unknown(lua_State *L, int name, const char *what) {
+    push_unknown(L, name, what);
+    raise_from_hook(L, 3);
+}
+
+_Noreturn void fail_unknown_member(lua_State *L, const char *what) {
+    push_unknown(L, 2, what);
+    lua_pushvalue(L, 1);
+    raise_from_hook(L, 4);
 }

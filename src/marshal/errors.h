@@ -24,4 +24,7 @@ static inline void check_call(lua_State *L, cl_int code, const char *call) {
 /* The value at `name` is none of the keys of the table on top of the stack. */
 _Noreturn void fail_unknown(lua_State *L, int name, const char *what);
 
+/* The same within __index, for the key at 2 of the object at 1. */
+_Noreturn void fail_unknown_member(lua_State *L, const char *what);
+
 #endif

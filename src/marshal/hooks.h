@@ -8,7 +8,8 @@
 typedef enum Hook {
     /* make_error(kind?, text, fields): the error object for a failure. */
     HOOK_MAKE_ERROR,
-    /* unknown_name(what, name, known): the error for a name that is no key of the table `known`. */
+    /* unknown_name(what, name, known, owner?): the error for a name that is no key of the table
+     * `known`, which lists the members of `owner` if there is one. */
     HOOK_UNKNOWN_NAME,
     /* resolve_type(description, position, argument): the type that a kernel's typedef or struct
      * parameter has, or nil if its program cannot tell. It may compile, and it raises if the

@@ -171,7 +171,7 @@ static int get_member(lua_State *L) {
         lua_newtable(L);
         copy_keys(L, UP_METHODS);
         copy_keys(L, UP_FIELDS);
-        fail_unknown(L, 2, phrase("%s field or method", object->class->name).text);
+        fail_unknown_member(L, phrase("%s field or method", object->class->name).text);
     }
     object_use(L, object, NULL);
     lua_pushvalue(L, 1);

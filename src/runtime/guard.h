@@ -35,7 +35,7 @@ Checking guard_choose_checking(const Context *context);
 bool guard_has_room(const Context *context);
 
 /* `after` is how many bytes past the end would best be covered. */
-Status guard_new(Context *context, size_t bytes, size_t after, Guard **guard);
+Status guard_new(Context *context, size_t bytes, size_t after, Guard **result);
 
 /* Makes a buffer of some of the data's bytes. */
 Status guard_window(const Guard *guard, Span bytes, cl_mem_flags access, cl_mem *handle);

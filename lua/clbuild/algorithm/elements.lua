@@ -60,6 +60,28 @@ function elements.name(element)
 end
 
 ---@param element clbuild.Type
+---@return string key that no other type has
+function elements.key(element)
+  return type(element) == "string" and element or element.declaration
+end
+
+---A struct goes by another name in our code, where its own might be a macro.
+---@param element clbuild.Type
+---@return string
+function elements.in_code(element)
+  return type(element) == "string" and element or "clbuild_struct_" .. element.name
+end
+
+---@param element clbuild.Type?
+---@return string code that `in_code` needs
+function elements.declare(element)
+  if not element or type(element) == "string" then
+    return ""
+  end
+  return ("%stypedef %s %s;\n"):format(element.declaration, element.name, elements.in_code(element))
+end
+
+---@param element clbuild.Type
 ---@param what string
 ---@return clbuild.Scalar
 function elements.scalar(element, what)
@@ -76,14 +98,14 @@ end
 ---@param element clbuild.Type
 ---@return string
 function elements.computed_as(element)
-  return element == "half" and "float" or elements.name(element)
+  return element == "half" and "float" or elements.in_code(element)
 end
 
 ---@param element clbuild.Type
 ---@return table defines for a kernel that computes VALUEs and stores them to `out`
 function elements.output_defines(element)
   return {
-    OUT = elements.name(element),
+    OUT = elements.in_code(element),
     VALUE = elements.computed_as(element),
     ["STORE(value, i, out)"] = element == "half" and "vstore_half(value, i, out)"
       or "(out[i] = (value))",

@@ -4,17 +4,14 @@ local Workspace = require "clbuild.algorithm.workspace"
 local check = require "clbuild.support.check"
 local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
+local inputs = require "clbuild.algorithm.inputs"
 local list = require "clbuild.support.list"
+local mistakes = require "clbuild.algorithm.mistakes"
 local objects = require "clbuild.support.objects"
-
----@class clbuild.Input
----@field name string
----@field type clbuild.Type
----@field value any
----@field is_buffer boolean?
 
 ---@class clbuild.Expression
 ---@field text string
+---@field op string? over x and y, for a scan
 ---@field inputs clbuild.Input[]
 ---@field arguments clbuild.Argument[] for the kernel, after its own
 ---@field count integer
@@ -22,77 +19,32 @@ local objects = require "clbuild.support.objects"
 ---@field preamble string
 ---@field link clbuild.Program[]
 ---@field key string the same for expressions that can share a kernel
----@field common clbuild.Type of its buffers, and of any value stated to be a double
+---@field common clbuild.Type? of its buffers, and of any value stated to be a double
 local Expression = {}
 Expression.__index = Expression
 
----@param inputs clbuild.Input[]
----@param out clbuild.Buffer?
----@return clbuild.Buffer first of the buffers, which all have its length and context
-local function check_buffers(inputs, out)
-  local first, first_name
-  for _, input in
-    ipairs(list.extend({ out and { name = "out", value = out, is_buffer = true } }, inputs))
-  do
-    if input.is_buffer and not first then
-      first, first_name = input.value, input.name
-    elseif input.is_buffer and #input.value ~= #first then
-      errors.raise(
-        "argument",
-        "the lengths differ: %s has %d elements and %s has %d",
-        first_name,
-        #first,
-        input.name,
-        #input.value
-      )
-    elseif input.is_buffer and input.value.context ~= first.context then
-      errors.raise("argument", "%s and %s belong to different contexts", first_name, input.name)
-    end
-  end
-  if not first then
-    error(errors.new("argument", "the inputs need at least one buffer, to give the length"))
-  end
-  return first
-end
-
----@param number number
----@param widest clbuild.Type? of the buffers and the result
+---@param self clbuild.Expression
 ---@return string
-local function number_type(number, widest)
-  if math.type(number) == "float" then
-    return widest == "double" and "double" or "float"
+local function key_of(self)
+  local code = ("%s\n%s\n%s"):format(self.preamble, self.text, self.op or "")
+  local key = { self.text, self.preamble, self.op or "" }
+  if code:find("include", 1, true) or code:find("import", 1, true) then
+    local source <close> = self.workspace.ctx:program { name = "preamble", source = code }
+    key[#key + 1] = source.fingerprint
   end
-  local is_small = number >= -0x80000000 and number <= 0x7FFFFFFF
-  return is_small and widest ~= "long" and widest ~= "ulong" and "int" or "long"
+  for _, input in ipairs(self.inputs) do
+    key[#key + 1] = input.name .. (input.is_buffer and "*" or " ") .. elements.key(input.type)
+  end
+  for _, library in ipairs(self.link) do
+    key[#key + 1] = ("%p"):format(check.object(library, "program", "link"))
+  end
+  return table.concat(key, "\0")
 end
 
----@param given any
----@return clbuild.Input[]
-local function read_inputs(given)
-  local values = check.table(given, "inputs")
-  for name in next, values do
-    check.that(
-      check.identifier(name, "an input's name") ~= "i",
-      "an input's name",
-      "any but i, the index",
-      name
-    )
-  end
-  return list.map(list.keys(values), function(name)
-    local value, class = values[name], objects.class_of(values[name])
-    check.that(
-      class == "buffer" or class == "value" or type(value) == "number",
-      "input " .. name,
-      "a buffer, a number or a cl.value",
-      value
-    )
-    return {
-      name = name,
-      value = value,
-      is_buffer = class == "buffer",
-      type = class and check.object(value, class, "input " .. name).type,
-    }
-  end)
+---@param input clbuild.Input
+---@return boolean?
+local function is_widened(input)
+  return input.is_widened
 end
 
 ---@param text string
@@ -100,42 +52,58 @@ end
 ---@param options table checked for unknown keys
 ---@return clbuild.Expression
 function Expression.new(text, given, options)
-  local inputs, out = read_inputs(given), options.out
-  local first = check_buffers(inputs, out ~= nil and check.object(out, "buffer", "out") or nil)
-  local link = objects.class_of(options.link) and { options.link }
-    or options.link ~= nil and check.list(options.link, "link")
-    or {}
+  local all, out = inputs.read(given), options.out
+  local first = inputs.first_buffer(all, out ~= nil and check.object(out, "buffer", "out") or nil)
+  local workspace = Workspace.of(first.context)
   local self = setmetatable({
     text = check.text(text, "expression"),
-    inputs = inputs,
-    arguments = {},
+    op = options.op ~= nil and check.text(options.op, "op") or nil,
+    inputs = all,
+    common = inputs.common_type(all),
     count = #first,
-    link = link,
-    workspace = Workspace.of(first.context),
+    link = objects.class_of(options.link) and { options.link }
+      or options.link ~= nil and check.list(options.link, "link")
+      or {},
+    workspace = workspace,
     preamble = options.preamble ~= nil and check.text(options.preamble, "preamble") or "",
   }, Expression)
 
-  for _, input in ipairs(inputs) do
-    local counts = input.is_buffer or input.type == "double"
-    self.common = counts and elements.common(self.common, input.type) or self.common
+  inputs.type_numbers(all, self.common, options.type or out and out.type)
+  self.key = key_of(self)
+  if list.find(all, is_widened) then
+    self:settle_doubles()
   end
-  local result = options.type or out and out.type
-  local widest, key =
-    result and elements.common(self.common, result) or self.common, { text, self.preamble }
-  for i, input in ipairs(inputs) do
-    input.type = input.type or number_type(input.value, widest)
-    local value = input.is_buffer and self.workspace:aligned(input.value) or input.value
+  self.arguments = list.map(all, function(input)
+    local value = input.is_buffer and workspace:readable(input.value) or input.value
     if input.is_buffer and out and value ~= out and value:overlaps(out) then
-      value = first.context:buffer(value.type, #value, { zero = false }):copy_from(value)
+      return first.context:buffer(value.type, #value, { zero = false }):copy_from(value)
     end
-    self.arguments[i] = value
-    key[#key + 1] = input.name .. (input.is_buffer and "*" or " ") .. tostring(input.type)
-  end
-  for _, library in ipairs(link) do
-    key[#key + 1] = ("%p"):format(check.object(library, "program", "link"))
-  end
-  self.key = table.concat(key, "\0")
+    return value
+  end)
   return self
+end
+
+---A double does not fit everywhere that a float does: max((float)x, k) is ambiguous.
+function Expression:settle_doubles()
+  local workspace = self.workspace
+  local takes_doubles = workspace.has_doubles
+    and workspace:keep("doubles\0" .. self.key, function()
+      return errors.attempt(errors.OF_CODE, self.exact_type, self) ~= nil
+    end)
+  if not takes_doubles then
+    local narrowed = list.map(self.inputs, function(input)
+      return list.merge(input, { type = input.is_widened and "float" or nil })
+    end)
+    local as_floats = setmetatable(list.merge(self, { inputs = narrowed }), Expression)
+    self.key = key_of(as_floats)
+    as_floats.key = self.key
+    as_floats:exact_type() -- an expression that is simply wrong gets the compiler's message
+    inputs.narrow(
+      self.inputs,
+      workspace.has_doubles and "the expression takes no double there"
+        or workspace.ctx.device.name .. " has no doubles"
+    )
+  end
 end
 
 ---@param buffer clbuild.Buffer
@@ -149,23 +117,27 @@ end
 ---goes with it, since that is where an unfinished expression is reported.
 ---@param text string
 ---@return string
-function Expression.as_header(text)
+local function as_header(text)
   return text .. (text:find("//", 1, true) and "\n;" or ";")
 end
+
+local OPERATE = "static inline clbuild_value clbuild_operate(clbuild_value x, clbuild_value y)"
 
 ---@param plan clbuild.Plan whose defines have VALUE
 ---@param result clbuild.Type?
 ---@param body string? of the function, if it does more than return the expression
 ---@return clbuild.Plan plan with PARAMETERS and ELEMENT(i)
 function Expression:into(plan, result, body)
-  local declarations, locals, parameters, loads =
-    { result and type(result) ~= "string" and result.declaration or "" }, {}, {}, {}
+  mistakes.check(self.text, list.set(list.pluck(self.inputs, "name")), self.preamble)
+  mistakes.check(self.op or "", { x = true, y = true }, self.preamble)
+  local structs, types, locals, parameters, loads = { elements.declare(result) }, {}, {}, {}, {}
   for i, input in ipairs(self.inputs) do
     local name, element = input.name, input.type
-    declarations[#declarations + 1] = type(element) ~= "string" and element.declaration or nil
-    locals[i] = (", %s %s"):format(elements.computed_as(element), name)
+    structs[#structs + 1] = elements.declare(element)
+    types[i] = ", " .. elements.computed_as(element)
+    locals[i] = ("%s %s"):format(types[i], name)
     parameters[i] = (input.is_buffer and ", global const %s *in_%s" or ", %s in_%s"):format(
-      elements.name(element),
+      elements.in_code(element),
       name
     )
     loads[i] = (
@@ -174,15 +146,22 @@ function Expression:into(plan, result, body)
       or ", in_%s[i]"
     ):format(name)
   end
-  plan.prologue = ('%s#include "preamble"\nstatic inline VALUE clbuild_element(long i%s) {\n%s\n}\n'):format(
-    table.concat(declarations),
-    table.concat(locals),
-    body or 'return\n#include "expression"'
+  local element = "static inline clbuild_value clbuild_element(long i%s)"
+  plan.structs = table.concat(list.unique(structs))
+  plan.prototypes = ("typedef VALUE clbuild_value;\n%s;\n%s"):format(
+    element:format(table.concat(types)),
+    self.op and OPERATE .. ";\n" or ""
   )
-  plan.headers = list.merge(
-    plan.headers,
-    { preamble = self.preamble, expression = Expression.as_header(self.text) }
+  plan.users_code = ('#include "preamble"\n%s {\n%s\n}\n%s'):format(
+    element:format(table.concat(locals)),
+    body or 'return\n#include "expression"',
+    self.op and OPERATE .. ' {\nreturn\n#include "op"\n}\n' or ""
   )
+  plan.headers = {
+    preamble = self.preamble,
+    expression = as_header(self.text),
+    op = self.op and as_header(self.op),
+  }
   plan.defines = list.merge(plan.defines, {
     PARAMETERS = table.concat(parameters),
     ["ELEMENT(i)"] = ("clbuild_element(i%s)"):format(table.concat(loads)),
@@ -191,13 +170,40 @@ function Expression:into(plan, result, body)
   return plan
 end
 
--- The expression is never evaluated here. Adding 0 makes a bool an int.
-local TYPE_CODE = [[
+-- The expression is never evaluated here. Clang's classes: 1 is an integer, 4 a bool, 8 a float.
+local DESCRIBE_TYPE = [[
 __typeof__(({
 #include "expression"
-}) + 0) half_way = 0.5f, minus_one = -1;
-return half_way != 0 ? (sizeof half_way == 8 ? 1 : 2) : sizeof half_way == 8 && minus_one > 0 ? 3 : 4;]]
-local TYPES_BY_CODE = { "double", "float", "ulong", "long" }
+})) *clbuild_own = 0;
+enum { clbuild_class = __builtin_classify_type(*clbuild_own) };
+__typeof__(__builtin_choose_expr(clbuild_class == 1, *clbuild_own, 0)) clbuild_sign = -1;
+return clbuild_class == 8 ? 100 + sizeof *clbuild_own
+    : clbuild_class >= 1 && clbuild_class <= 4 ? (clbuild_sign > 0) * 10 + sizeof clbuild_sign : 0;]]
+
+---@return string | false element false for a vector or a struct
+function Expression:exact_type()
+  local workspace = self.workspace
+  local kernels = workspace:kernels("type\0" .. self.key, function()
+    local zeros = list.map(self.inputs, function(input)
+      return type(input.type) == "string" and ", 0"
+        or (", (%s){0}"):format(elements.in_code(input.type))
+    end)
+    return self:into({
+      file = "expression_type.cl",
+      items = { wide = 1, narrow = 1 },
+      defines = { VALUE = "int", ANSWER = ("clbuild_element(0%s)"):format(table.concat(zeros)) },
+    }, nil, DESCRIBE_TYPE)
+  end)
+  if kernels.notes.type == nil then
+    local answer = workspace:scratch("result", "int", 1)
+    kernels:run("expression_type", 1, answer)
+    local code = answer[1]
+    local unsigned = elements.UNSIGNED[code % 10]
+    kernels.notes.type = code > 100 and (code == 108 and "double" or "float")
+      or code > 0 and unsigned:sub(code > 10 and 1 or 2)
+  end
+  return kernels.notes.type
+end
 
 ---@return boolean is_plain it is arithmetic on integers, none of them a ulong, and on nothing else
 function Expression:is_plain()
@@ -214,44 +220,9 @@ end
 
 ---A type that holds any value of the expression. Mostly only the compiler can tell.
 ---@return string element "double", "float", "ulong" or "long"
-function Expression:own_type()
-  if self:is_plain() then
-    return "long"
-  end
-  local workspace = self.workspace
-  local kernels = workspace:kernels("type\0" .. self.key, function()
-    local zeros = list.map(self.inputs, function(input)
-      return type(input.type) == "string" and ", 0"
-        or (", (%s){0}"):format(elements.name(input.type))
-    end)
-    local defines = { VALUE = "int", ANSWER = ("clbuild_element(0%s)"):format(table.concat(zeros)) }
-    return self:into({ file = "expression_type.cl", items = 1, defines = defines }, nil, TYPE_CODE)
-  end)
-  if not kernels.answer then
-    local answer = workspace:scratch("result", "int", 1)
-    kernels.expression_type:run(1, answer)
-    kernels.answer = TYPES_BY_CODE[answer[1]]
-  end
-  return kernels.answer
-end
-
----@param options table
----@return clbuild.Type
-function Expression:result_type(options)
-  if options.type and options.out and options.type ~= options.out.type then
-    errors.raise(
-      "argument",
-      "type is %s, but out is %s",
-      elements.name(options.type),
-      objects.describe(options.out)
-    )
-  end
-  local stated, scalar =
-    options.type or options.out and options.out.type, elements.SCALARS[self.common]
-  if stated or not scalar or scalar.is_float then
-    return stated or self.common
-  end
-  return elements.SCALARS[self:own_type()].is_float and "float" or self.common
+function Expression:wide_type()
+  local own = not self:is_plain() and self:exact_type()
+  return (own == "double" or own == "float" or own == "ulong") and own or "long"
 end
 
 return Expression

@@ -1,4 +1,4 @@
-// out[i] = ELEMENT(i). workspace.lua and expression.lua supply the names in capitals.
+// out[i] = ELEMENT(i). kernels.lua and expression.lua supply the names in capitals.
 
 #if WIDE
 

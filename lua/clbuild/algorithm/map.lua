@@ -7,6 +7,7 @@ local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
+local result_type = require "clbuild.algorithm.result_type"
 
 local M = {}
 
@@ -19,22 +20,17 @@ local MAP_KEYS = list.set { "out", "type", "preamble", "link" }
 function M.map(text, inputs, given)
   local options = elements.options(given, MAP_KEYS)
   local expression = Expression.new(text, inputs, options)
-  local workspace, result = expression.workspace, expression:result_type(options)
-  local kernels = workspace:kernels(("map\0%s\0%s"):format(result, expression.key), function()
+  local workspace, result = expression.workspace, result_type(expression, options)
+  local key = ("map\0%s\0%s"):format(elements.key(result), expression.key)
+  local kernels = workspace:kernels(key, function()
     return expression:into({
       file = "map.cl",
-      items = workspace.wide and 4 or 16384,
+      items = { wide = 4, narrow = 16384 },
       defines = elements.output_defines(result),
     }, result)
   end)
   return workspace:produce(options.out, result, expression.count, function(out)
-    workspace:run(
-      kernels.map,
-      workspace.tiles(#out, kernels.tile),
-      out,
-      #out,
-      table.unpack(expression.arguments)
-    )
+    kernels:run("map", kernels:tiles(#out), out, #out, table.unpack(expression.arguments))
   end)
 end
 
@@ -60,8 +56,13 @@ local function range_length(first, last, step)
   then
     return math.max((last - first) // step + 1, 0)
   end
-  -- 0.3 / 0.1 is just under 3, and a range from 0 to 0.3 should still reach its end.
-  return math.max(math.floor(steps * (1 + 2 ^ -50)) + 1, 0)
+  -- 0.3 / 0.1 is just under 3, and a range from 0 to 0.3 should still reach its end. Far from 0,
+  -- the rounding of the ends counts for more than that of the step.
+  local function rounding(number)
+    return number % 1 == 0 and 0 or math.abs(number / step) * 2 ^ -52
+  end
+  local slack = math.min(rounding(first) + rounding(last), 2 ^ -4)
+  return math.max(math.floor(steps * (1 + 2 ^ -50) + slack) + 1, 0)
 end
 
 ---@param ctx clbuild.Context
@@ -121,18 +122,12 @@ function M.random(ctx, element, count, given)
     }
     return {
       file = "random.cl",
-      items = workspace.wide and 1 or 1024,
+      items = { wide = 1, narrow = 1024 },
       defines = list.merge(elements.output_defines(element), defines),
     }
   end)
   return workspace:produce(nil, element, check.integer(count, 0, "count"), function(out)
-    workspace:run(
-      kernels.random,
-      workspace.tiles(#out, kernels.tile * 128 // word_bits),
-      out,
-      #out,
-      seed
-    )
+    kernels:run("random", kernels:tiles((#out * word_bits + 127) // 128), out, #out, seed)
   end)
 end
 

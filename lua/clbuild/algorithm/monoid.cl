@@ -58,10 +58,7 @@ static inline RESULT lower(Total total) { return total; }
 
 #else
 
-static inline VALUE operate(VALUE x, VALUE y) {
-    return
-#include "op"
-}
+#define operate clbuild_operate
 
 #if HAS_IDENTITY
 typedef VALUE Total;

@@ -27,10 +27,13 @@ local function read(source, inputs, given)
   local expression = is_text and Expression.new(source, inputs, options)
     or Expression.of_buffer(source, options)
   -- There is no buffer to narrow it into, so an expression keeps all its bits.
-  local element = options.type or is_text and expression:own_type() or source.type
+  local element = options.type or is_text and expression:wide_type() or source.type
   local scalar = elements.scalar(element, "buffer")
   return expression, scalar, elements.computed_as(element)
 end
+
+---@class clbuild.ReductionPlan : clbuild.Plan
+---@field identity number
 
 ---@param name string
 ---@param expression clbuild.Expression
@@ -56,23 +59,24 @@ local function plan(name, expression, scalar, value)
     defines = { ADD = total, RESULT = total }
   end
   defines.VALUE = value
-  local items = workspace.wide and 16 or 65536
+  local items = { wide = 16, narrow = 65536 }
   return expression:into { file = "reduce.cl", items = items, defines = defines, identity = identity }
 end
 
 ---@param name string
 ---@param workspace clbuild.Workspace
----@param kernels table
+---@param kernels clbuild.Kernels
 ---@param count integer
 ---@param ... clbuild.Argument
 ---@return number?
 local function run(name, workspace, kernels, count, ...)
-  local groups, identity = workspace.tiles(count, kernels.tile), kernels.plan.identity
-  groups = workspace.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
+  local groups, identity =
+    kernels:tiles(count), (kernels.plan --[[@as clbuild.ReductionPlan]]).identity
+  groups = kernels.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
   local parts = workspace:scratch("totals", LARGEST_TOTAL, groups)
-  workspace:run(kernels.reduce_parts, groups, parts, identity, count, ...)
+  kernels:run("reduce_parts", groups, parts, identity, count, ...)
   local result = workspace:scratch("result", kernels.plan.defines.RESULT, 1)
-  workspace:run(kernels.reduce_rest, 1, result, parts, identity, groups)
+  kernels:run("reduce_rest", 1, result, parts, identity, groups)
   local total = result[1] --[[@as any]]
   return type(total) == "table" and total[1] + total[2]
     or (count > 0 or name == "sum") and total
@@ -87,7 +91,7 @@ for _, name in ipairs { "sum", "min", "max", "argmin", "argmax" } do
       local kernels = workspace:kernels(("%s of %s"):format(name, source.type), function()
         return plan(name, read(source))
       end)
-      return run(name, workspace, kernels, #source, workspace:aligned(source))
+      return run(name, workspace, kernels, #source, workspace:readable(source))
     end
     local expression, scalar, value = read(source, inputs, options)
     local workspace = expression.workspace

@@ -22,26 +22,26 @@ local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
 ---@field defines table for scan.cl and monoid.cl
 ---@field total_size integer
 ---@field identity number
----@field op string?
+
 ---@field body string? of the element's function
 
 ---An identity goes in once for each tile, so a mere starting value would give nonsense.
 ---@param workspace clbuild.Workspace
----@param kernels table
+---@param kernels clbuild.Kernels
 ---@param pass clbuild.Pass
 local function check_identity(workspace, kernels, pass)
-  if kernels.identity_twice and kernels.checked_identity ~= pass.identity then
+  if kernels.by_name.identity_twice and kernels.notes.identity ~= pass.identity then
     local value = pass.defines.VALUE
     local result = workspace:scratch("result", value, 1)
-    workspace:run(kernels.identity_twice, 1, result, pass.identity)
+    kernels:run("identity_twice", 1, result, pass.identity)
     local twice, once = result[1], cl.value(value, pass.identity).value
     check.that(
       twice == once or once ~= once,
       "identity",
-      ("a value that '%s' leaves as it is"):format(pass.op),
+      ("a value that '%s' leaves as it is"):format(pass.expression.op),
       pass.identity
     )
-    kernels.checked_identity = pass.identity
+    kernels.notes.identity = pass.identity
   end
 end
 
@@ -54,30 +54,21 @@ local function start(pass)
   local kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
     return expression:into({
       file = "scan.cl",
-      items = workspace.wide and WIDE_ITEMS[pass.total_size] or 16384,
+      items = { wide = WIDE_ITEMS[pass.total_size], narrow = 16384 },
       defines = pass.defines,
-      headers = { op = pass.op and Expression.as_header(pass.op) },
     }, nil, pass.body)
   end)
   check_identity(workspace, kernels, pass)
   local count, arguments = expression.count, expression.arguments
-  local tiles = workspace.tiles(count, kernels.tile)
+  local tiles = kernels:tiles(count)
   local totals, result =
     workspace:scratch("totals", "uchar", tiles * pass.total_size),
     workspace:scratch("result", pass.defines.RESULT, 1)
-  workspace:run(kernels.tile_totals, tiles, totals, pass.identity, count, table.unpack(arguments))
-  workspace:run(kernels.scan_totals, 1, result, totals, pass.identity, tiles)
+  kernels:run("tile_totals", tiles, totals, pass.identity, count, table.unpack(arguments))
+  kernels:run("scan_totals", 1, result, totals, pass.identity, tiles)
   return result,
     function(out)
-      workspace:run(
-        kernels.scan_tiles,
-        tiles,
-        out,
-        totals,
-        pass.identity,
-        count,
-        table.unpack(arguments)
-      )
+      kernels:run("scan_tiles", tiles, out, totals, pass.identity, count, table.unpack(arguments))
     end
 end
 
@@ -104,7 +95,6 @@ local function pass_over(buffer, options)
   elseif identity == nil and exclusive then
     errors.raise("argument", "an exclusive scan with an `op` needs its `identity`, to start from")
   else
-    check.text(op, "op")
     defines.HAS_IDENTITY, size =
       identity == nil and 0 or 1, identity == nil and 2 * math.max(size, 4) or size
   end
@@ -114,14 +104,13 @@ local function pass_over(buffer, options)
     "a number that fits a " .. value,
     identity
   )
-  local key = ("scan\0%s\0%s\0%s"):format(exclusive or false, identity == nil, op or "")
+  local key = ("scan\0%s\0%s\0%s"):format(exclusive or false, identity == nil, op == nil)
   return {
     expression = expression,
     key = key,
     defines = defines,
     total_size = size,
     identity = identity or 0,
-    op = op,
   }
 end
 
@@ -160,7 +149,7 @@ function M.reduce(buffer, op, identity, given)
 end
 
 -- Any value that is not 0 counts as true, as in an `if`.
-local IS_KEPT = 'bool is_kept =\n#include "expression"\nreturn is_kept;'
+local IS_KEPT = 'bool clbuild_is_kept =\n#include "expression"\nreturn clbuild_is_kept;'
 
 ---@param buffer clbuild.Buffer
 ---@param condition string
@@ -176,7 +165,7 @@ function M.filter(buffer, condition, given)
   local place = #buffer < 1 << 32 and "uint" or "ulong"
   -- Halves are moved as their bits, since not every device can load one.
   local element = buffer.type == "half" and "ushort" or buffer.type
-  local defines = { VALUE = "int", ADD = place, RESULT = place, KEPT = elements.name(element) }
+  local defines = { VALUE = "int", ADD = place, RESULT = place, KEPT = elements.in_code(element) }
   local kept, finish = start {
     expression = expression,
     key = "filter\0" .. place,

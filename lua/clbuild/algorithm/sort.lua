@@ -36,7 +36,7 @@ end
 ---@param value_size integer 0 for none
 ---@param place string
 ---@param descending boolean
----@return table<string, any>
+---@return clbuild.Kernels
 local function kernels_for(workspace, element, value_size, place, descending)
   return workspace:kernels(
     ("sort\0%s\0%d\0%s\0%s"):format(element, value_size, place, descending),
@@ -44,7 +44,8 @@ local function kernels_for(workspace, element, value_size, place, descending)
       local scalar, word = elements.SCALARS[element], math.min(value_size & -value_size, 8)
       return {
         file = "sort.cl",
-        items = 15,
+        items = { wide = 15, narrow = 15 },
+        needs_full_group = true,
         defines = {
           KEY = elements.UNSIGNED[scalar.size],
           PLACE = place,
@@ -83,37 +84,26 @@ return function(keys, given)
     place,
     descending
   )
-  local most_groups = GROUPS_PER_UNIT[workspace.wide and "wide" or "narrow"]
-    * workspace.compute_units
+  local most_groups = GROUPS_PER_UNIT[kernels.wide and "wide" or "narrow"] * workspace.compute_units
   local share = math.max(
-    workspace.tiles(count, most_groups),
+    (count + most_groups - 1) // most_groups,
     DATA_PER_COUNT * DIGITS * cl.sizeof(place) // size
   )
-  share = workspace.tiles(share, kernels.tile) * kernels.tile
-  local groups = workspace.tiles(count, share)
+  share = kernels:tiles(share) * kernels.tile
+  local groups = (count + share - 1) // share
 
   local key_bits <close> = keys:as(elements.UNSIGNED[size])
-  local from = { workspace:aligned(key_bits), values and workspace:aligned(values) or cl.null }
+  local from =
+    { workspace:readable(key_bits, true), values and workspace:readable(values, true) or cl.null }
   local to = {
     workspace:scratch("keys", key_bits.type, count),
     values and workspace:scratch("values", values.type, count) or cl.null,
   }
   local places = workspace:scratch("places", place, DIGITS * groups)
   for shift = 0, 8 * size - 8, 8 do
-    workspace:run(kernels.count_digits, groups, places, from[1], count, share, shift)
+    kernels:run("count_digits", groups, places, from[1], count, share, shift)
     scan(places, { exclusive = true, out = places })
-    workspace:run(
-      kernels.move_keys,
-      groups,
-      to[1],
-      from[1],
-      to[2],
-      from[2],
-      places,
-      count,
-      share,
-      shift
-    )
+    kernels:run("move_keys", groups, to[1], from[1], to[2], from[2], places, count, share, shift)
     from, to = to, from
   end
   for i, home in ipairs { key_bits, values } do

@@ -3,6 +3,7 @@
 
 local class = require "clbuild.api.class"
 local display = require "clbuild.api.display"
+local iterate = require "clbuild.api.iterate"
 
 local natives = class.natives "buffer"
 
@@ -68,4 +69,4 @@ Buffer.overlaps = natives.overlaps
 ---@type fun(self: self, mode: clbuild.Access?): clbuild.Host
 Buffer.map = natives.map
 
-class.define("buffer", Buffer, {}, display.array)
+class.define("buffer", Buffer, {}, display.array, iterate)

@@ -23,8 +23,10 @@ end
 ---@param methods table<string, function>
 ---@param fields table<string, fun(object: any): any>
 ---@param summary fun(object: any): string what `tostring` gives after the class's name
-function class.define(name, methods, fields, summary)
+---@param iterate function? what `pairs` calls
+function class.define(name, methods, fields, summary, iterate)
   local parts = core.classes[name]
+  parts.metatable.__pairs = iterate and objects.entry(iterate)
   for key, method in pairs(methods) do
     parts.methods[key] = method == parts.natives[key] and method or objects.entry(method)
   end

@@ -2,11 +2,26 @@
 
 local core = require "clbuild.core"
 local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
 local typedefs = require "clbuild.reflect.typedefs"
 
 core.set_hooks {
   make_error = errors.new,
-  unknown_name = errors.unknown,
+  ---@param what string
+  ---@param name any
+  ---@param known table
+  ---@param owner any
+  unknown_name = function(what, name, known, owner)
+    local class, is_alive = objects.class_of(owner)
+    if class == "program" and is_alive and list.set(owner.kernels)[name] then
+      return errors.new(
+        "argument",
+        ("unknown %s '%s'; did you mean program:kernel %q?"):format(what, name, name)
+      )
+    end
+    return errors.unknown(what, name, known)
+  end,
   ---@param description clbuild.KernelDescription
   ---@param position integer
   ---@param argument any

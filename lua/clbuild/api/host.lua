@@ -2,6 +2,7 @@
 
 local class = require "clbuild.api.class"
 local display = require "clbuild.api.display"
+local iterate = require "clbuild.api.iterate"
 
 local natives = class.natives "host"
 
@@ -24,4 +25,4 @@ Host.write = natives.write
 ---@type fun(self: self, value: clbuild.Element, i: integer?, j: integer?): self
 Host.fill = natives.fill
 
-class.define("host", Host, {}, display.array)
+class.define("host", Host, {}, display.array, iterate)

@@ -15,6 +15,9 @@ local system = require "clbuild.support.system"
 
 local LEAST_RUNS, MOST_RUNS, ENOUGH_SECONDS = 5, 101, 0.1
 
+-- A driver with no timer, such as rusticl 22, says that everything takes 1 ns.
+local MADE_UP_SECONDS = 1.5e-9
+
 ---@param samples number[]
 ---@return clbuild.Timing
 local function summarize(samples)
@@ -51,8 +54,10 @@ return function(kernel, range, ...)
   timed.queue, timed.wait = queue, nil
   local samples, deadline = {}, system.clock() + ENOUGH_SECONDS
   while #samples < LEAST_RUNS or #samples < MOST_RUNS and system.clock() < deadline do
+    local start = system.clock()
     local event <close> = kernel:enqueue(timed, ...)
-    samples[#samples + 1] = event.duration
+    local duration = event.duration
+    samples[#samples + 1] = duration > MADE_UP_SECONDS and duration or system.clock() - start
   end
   local timing = summarize(samples)
   return timing.median, timing

@@ -119,7 +119,9 @@ local function constant_bytes(id, value, kind)
   )
   if not kind then
     return string.pack("<I2", value and OP_SPEC_TRUE or OP_SPEC_FALSE)
-  elseif kind.is_float then
+  end
+  ---@cast value number
+  if kind.is_float then
     local fits = kind.bits == 64
       or kind.bits == 32 and (math.abs(value) <= 0x1.fffffep127 or value - value ~= 0)
     check.that(
@@ -135,6 +137,7 @@ local function constant_bytes(id, value, kind)
   local fits = integer
     and (kind.bits == 64 or integer >= -1 << kind.bits - 1 and integer < 1 << kind.bits)
   check.that(fits, what, ("a whole number of %d bits"):format(kind.bits), value)
+  ---@cast integer -nil
   return kind.bits == 64 and string.pack("<i8", integer)
     or string.pack("<I4", integer & (1 << kind.bits) - 1)
 end

@@ -308,7 +308,7 @@ function compile(parent, recipe, target)
   local planned = new_job(parent, recipe, target)
   local asked = recipe.spec and inquire.recall(planned, planned.rendering) or {}
   local job, recalled = planned, #asked
-  local unit = asked[1] and includes.resolve(recipe.spec, asked)
+  local unit = asked[1] and includes.resolve(recipe.spec, asked) ---@type clbuild.Unit?
   while true do
     job = unit and new_job(parent, list.merge(recipe, { unit = unit }), target) or job
     local built, outcome = attempt(job)

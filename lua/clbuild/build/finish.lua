@@ -63,7 +63,9 @@ local function call_graph(built)
         { kind = "object", name = unit.name, unit = unit },
         target
       )
-    local _ <close> = object and object.program
+    if object then
+      object.program:release()
+    end
     return object and object.recipe or leaf.recipe
   end))
 end

@@ -45,8 +45,15 @@ end
 function inquire.with_missing_header(recipe, asked, whole_log)
   local unit = recipe.unit --[[@as clbuild.Unit]]
   local spelling, includer, mode = render.wanted(whole_log:match "'([^\n]-)' file not found" or "")
-  local file = spelling and includer and unit.files[includer]
-  if file and recipe.spec and file.targets[units.key(mode, spelling)] == nil then
+  local file = includer and unit.files[includer]
+  if
+    includer
+    and file
+    and mode
+    and spelling
+    and recipe.spec
+    and file.targets[units.key(mode, spelling)] == nil
+  then
     asked[#asked + 1] = { includer = includer, mode = mode, spelling = spelling }
     return list.merge(
       includes.resolve(recipe.spec, asked),
@@ -114,9 +121,8 @@ local complete = {}
 ---@param recipe clbuild.Recipe
 ---@return clbuild.Recipe
 function inquire.headers(asker, recipe)
-  local unit, asked =
-    recipe.unit, --[[@as clbuild.Unit]]
-    {}
+  local asked = {}
+  local unit = recipe.unit --[[@as clbuild.Unit]]
   if not includes_through_macros(unit) then
     return recipe
   end

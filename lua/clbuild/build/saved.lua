@@ -122,7 +122,7 @@ local function upgrade_from_1(content)
       for spelling, target in pairs(list.copy(file.targets)) do
         file.targets[units.key("n", spelling)] = target
       end
-      for name, target in pairs(file.forwards or {}) do
+      for name, target in pairs(rawget(file, "forwards") or {}) do
         file.targets[units.key("m", '"' .. name .. '"')] = target
         file.targets[units.key("m", "<" .. name .. ">")] = target
       end
@@ -176,8 +176,8 @@ function saved.load(parent, file, target)
       compiler.identity(target.devices[1])
     )
   end
-  built = built or run.recipe(parent, recipe, target)
-  return list.merge(built, { recipe = list.merge(built.recipe, { saved_as = file }) })
+  local loaded = built or run.recipe(parent, recipe, target)
+  return list.merge(loaded, { recipe = list.merge(loaded.recipe, { saved_as = file }) })
 end
 
 return saved

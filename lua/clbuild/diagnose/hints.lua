@@ -67,6 +67,22 @@ function RULES.half(case)
     or nil
 end
 
+function RULES.ambiguous_call(case)
+  local found = error_matching(case, "^call to '.-' is ambiguous")
+  local name = found and found.message:match "'(.-)'"
+  if name == "abs" then
+    return "abs is for integers; use fabs for floats"
+  elseif name == "min" or name == "max" or name == "clamp" then
+    return ("%s needs arguments of one type: beside a float write 0.0f, not 0 or 0.0, or cast"):format(
+      name
+    )
+  end
+  return name
+    and ("no form of %s fits best; if it is for floats, cast each integer, as in (float)x, and give all one type"):format(
+      name
+    )
+end
+
 function RULES.file_scope(case)
   return (
     error_matching(case, "program scope variable must reside")

@@ -38,7 +38,9 @@ function places.find(unit, names, is_taken)
   return found
 end
 
----@param branches_of fun(unit: clbuild.Unit): (fun(file: integer, branch: integer): boolean)?
+---@alias clbuild.BranchTest fun(file: integer, branch: integer): boolean
+
+---@param branches_of fun(unit: clbuild.Unit): clbuild.BranchTest?
 ---@return clbuild.Locator locate which asks about a unit once, and only if it has one of the names
 function places.locator(branches_of)
   local answers = {}

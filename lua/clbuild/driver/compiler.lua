@@ -147,7 +147,7 @@ end
 ---@return clbuild.Outcome
 function compiler.link(program, devices, recipe, inputs)
   local _ <close> = timeline.span(program, "link " .. recipe.name)
-  local quirk, options = quirks.of(devices), list.copy(recipe.link_options)
+  local quirk, options = quirks.of(devices), list.copy(recipe.link_options or {})
   options[#options + 1] = recipe.kind == "library" and "-create-library" or nil
   options[#options + 1] = quirk.link_needs_argument_info and ARGUMENT_INFO or nil
   local code = core.program_link(

@@ -170,7 +170,7 @@ local function without_refused(open, err, first_line, answers)
   for _, each in ipairs(err.diagnostics) do
     local line = each.file == questions.FILE and each.severity == "error" and each.line - first_line
       or -1
-    local question, about = left[line // 3 + 1], line % 3
+    local question, about = left[line // 3 + 1], line % 3 ---@type clbuild.Question?, integer
     if question then
       local answer, lacks_members =
         answers[question.type_text], each.message:find "^missing " ~= nil

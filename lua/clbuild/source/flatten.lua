@@ -145,6 +145,7 @@ function Flattening:file(index, place, conditions)
             lines:locate(include.first),
             file.name
           )
+        ---@cast spelling -nil
         local is_there = file.targets[units.key(units.mode(file, include), spelling)]
         local is_the_drivers = not is_there and self.unit.uses_driver_headers and spelling:find "^<"
         return not is_the_drivers and (is_there and "(1" or "(0") or nil,

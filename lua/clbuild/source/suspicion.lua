@@ -75,8 +75,8 @@ function suspicion.private_memory(unit)
   local code, elements = units.code(unit), 0
   local NOT_TYPES = { ["return"] = true, ["else"] = true, ["do"] = true, define = true }
   for start, before, sizes in code:gmatch "%f[%w_]()([%w_]+)[%s*]+[%a_][%w_]*%s*(%[[^;=,)]*)" do
-    local statement =
-      code:sub(math.max(start --[[@as integer]] - 60, 1), start - 1):match "[^;{}\n]*$"
+    ---@cast start integer
+    local statement = code:sub(math.max(start - 60, 1), start - 1):match "[^;{}\n]*$"
     local is_product = code:find("^[%w_]+%s*%*", start) and statement:find "[=(,+%-*/]"
     if
       not NOT_TYPES[before]

@@ -9,4 +9,6 @@ return {
   describe = core.describe,
   ---Wraps a public function, so that its errors name the caller's line after a tail call too.
   entry = core.entry,
+  ---Waits for other queues' work on a buffer, as its own methods do, and returns it.
+  settle = core.buffer_settle,
 }

@@ -8,7 +8,7 @@ local MOST_NAMESAKES = 1000
 
 ---@class clbuild.ScratchFolder
 ---@field path string
----@field private lock any
+---@field package lock any
 local Folder = {}
 Folder.__index = Folder
 

@@ -82,7 +82,7 @@ function store.read(file, format)
   end
   local header, reason = system.read(file, HEADER_BYTES)
   if not header then
-    return refuse("%s", reason)
+    error(errors.new("io", ("cannot load %s: %s"):format(file, reason)))
   elseif header == "" or header:sub(1, 12) ~= (MAGIC .. format.tag):sub(1, #header) then
     refuse("it is not %s of clbuild's", format.what)
   elseif #header < HEADER_BYTES then

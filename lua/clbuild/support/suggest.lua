@@ -4,6 +4,24 @@ local suggest = {}
 
 local LONGEST_NAME = 128
 
+-- What NumPy calls our types.
+local SYNONYMS = {
+  float16 = "half",
+  float32 = "float",
+  float64 = "double",
+  complex64 = "float2",
+  complex128 = "double2",
+  bool = "uchar",
+  int8 = "char",
+  int16 = "short",
+  int32 = "int",
+  int64 = "long",
+  uint8 = "uchar",
+  uint16 = "ushort",
+  uint32 = "uint",
+  uint64 = "ulong",
+}
+
 ---Edits from one to the other, a swap of neighbours counting as one.
 ---@param a string
 ---@param b string
@@ -35,6 +53,11 @@ function suggest.nearest(name, candidates)
     return nil
   end
   local wanted = name:lower()
+  for _, candidate in ipairs(candidates) do
+    if candidate == SYNONYMS[wanted:gsub("_t$", "")] then
+      return candidate
+    end
+  end
   local best, best_distance = nil, math.max(2, #name // 3) + 1
   for _, candidate in ipairs(candidates) do
     local other = candidate:lower():sub(1, LONGEST_NAME)

@@ -200,7 +200,7 @@ local function fail_all(search, results)
   error(errors.new("state", text .. table.concat(lines), { results = results }))
 end
 
----The check may have changed since, either way.
+---The check may have changed since, either way, and so may the arguments that a launch failed on.
 ---@param search clbuild.Search
 ---@param results clbuild.TuningResults
 ---@param snapshots clbuild.Snapshots
@@ -208,8 +208,10 @@ end
 ---@return boolean
 local function still_stand(search, results, snapshots, checks_winner)
   for i, each in ipairs(results) do
-    local depends_on_check = i == 1 and (search.check or checks_winner) or each.status == "check"
-    if depends_on_check and try(search, each.config, snapshots).status ~= each.status then
+    local may_differ = i == 1 and (search.check or checks_winner)
+      or each.status == "check"
+      or each.status == "launch"
+    if may_differ and try(search, each.config, snapshots).status ~= each.status then
       return false
     end
   end

@@ -10,8 +10,18 @@ Snapshots.__index = Snapshots
 ---Copies those of the arguments that have no copy yet.
 ---@param arguments any[]
 function Snapshots:add(arguments)
+  local may_have_garbage = next(self.copies) ~= nil
   for _, memory in ipairs(arguments) do
     local class = not self.copies[memory] and objects.class_of(memory)
+    -- New arguments often replace the last try's, which are not worth keeping or restoring.
+    if
+      may_have_garbage
+      and (class == "image" or class == "buffer")
+      and collectgarbage "isrunning"
+    then
+      may_have_garbage = false
+      collectgarbage()
+    end
     if class == "image" then
       self.copies[memory] = memory:read_bytes()
     elseif class == "buffer" and memory.access ~= "r" then
@@ -23,8 +33,10 @@ end
 
 function Snapshots:restore()
   for memory, copy in pairs(self.copies) do
-    local put_back = type(copy) == "string" and memory.write or memory.copy_from
-    put_back(memory, copy)
+    if select(2, objects.class_of(memory)) then
+      local put_back = type(copy) == "string" and memory.write or memory.copy_from
+      put_back(memory, copy)
+    end
   end
 end
 
@@ -39,5 +51,5 @@ end
 
 ---@return clbuild.Snapshots snapshots that restore everything when closed
 return function()
-  return setmetatable({ copies = {} }, Snapshots)
+  return setmetatable({ copies = setmetatable({}, { __mode = "k" }) }, Snapshots)
 end
