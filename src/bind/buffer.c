@@ -137,13 +137,8 @@ static int push_view(lua_State *L, int type, size_t skipped_bytes, size_t count)
 
 static int buffer_slice(lua_State *L) {
     const View *view = live_view(L);
-    if (!lua_isnoneornil(L, 4))
-        fail(L, "argument",
-             "a slice takes two positions and no step, got %s as a third; its elements lie side by "
-             "side",
-             describe(L, 4).text);
-    lua_settop(L, 3);
     Span span = check_span(L, 2, view->count);
+    lua_settop(L, 3);
     lua_getiuservalue(L, 1, ARRAY_TYPE);
     return push_view(L, 4, span.first * view->type->size, span.count);
 }

@@ -93,6 +93,9 @@ static _Noreturn void fail_bounds(lua_State *L, Phrase subject, size_t length) {
 }
 
 Span check_span(lua_State *L, int index, size_t length) {
+    if (!lua_isnoneornil(L, index + 2))
+        fail(L, "argument", "there are two positions and no step, got %s as a third",
+             describe(L, index + 2).text);
     lua_Integer end = (lua_Integer)length;
     lua_Integer i = lua_isnoneornil(L, index) ? 1 : check_integer(L, index, "first position");
     lua_Integer j =

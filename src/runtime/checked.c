@@ -39,6 +39,7 @@ typedef struct Launch {
 } Launch;
 
 static const View *view_of(const Launch *launch, size_t suspect) {
+    assert(launch->parameters[suspect]);
     return launch->parameters[suspect]->argument.view;
 }
 
@@ -220,6 +221,7 @@ static Status enqueue_aftermath(Launch *launch) {
     bool has_pages = false;
     for (size_t i = 0; i < inspection->suspect_count; i++) {
         const Suspect *each = &inspection->suspects[i];
+        assert(each->guard);
         has_pages |= each->guard->data != NULL;
         if (each->window && may_have_changed(inspection, each))
             TRY(copy_slice(launch, i, false));

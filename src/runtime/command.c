@@ -129,18 +129,18 @@ Status command_close(Command *command, cl_int code, const char *call) {
 
 cl_int command_enqueue_nothing(Command *command) {
     cl_command_queue queue = command->queue->handle;
-    if (command->wait_count || !queue_is_out_of_order(command->queue))
+    if (!queue_is_out_of_order(command->queue))
         return clEnqueueMarkerWithWaitList(queue, command->wait_count, command->wait_list,
                                            command_event(command));
-    /* With no list, a marker would wait for everything in the queue. */
+    /* A marker with no list waits for everything in the queue, and on PoCL any marker does. */
+    static const cl_int zero = 0;
     cl_int code;
-    cl_event done = clCreateUserEvent(command->context->handle, &code);
-    if (code == CL_SUCCESS)
-        code = clSetUserEventStatus(done, CL_COMPLETE);
-    if (code == CL_SUCCESS)
-        code = clEnqueueMarkerWithWaitList(queue, 1, &done, command_event(command));
-    if (done)
-        clReleaseEvent(done);
+    cl_mem unseen = clCreateBuffer(command->context->handle, 0, sizeof zero, NULL, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    code = clEnqueueFillBuffer(queue, unseen, &zero, sizeof zero, 0, sizeof zero,
+                               command->wait_count, command->wait_list, command_event(command));
+    clReleaseMemObject(unseen);
     return code;
 }
 

@@ -30,7 +30,7 @@ static Status place(const End *end, const size_t size[3], Placement *placed) {
         return failure("argument",
                        "%s: the transfer reaches element %.0f, out of bounds for %s of %zu",
                        end->name, last, end->described.text, view->count);
-    placed->memory = view->memory;
+
     placed->row_pitch = shape[0] * view->type->size;
     placed->plane_pitch = placed->row_pitch * shape[1];
     placed->origin[0] = view->offset + placed->origin[0] * view->type->size;
@@ -41,6 +41,7 @@ static Status use_end(const Region *region, const End *end, const Command *comma
                       Placement *placed) {
     Memory *memory = end->view->memory;
     bool writes = end == &region->to;
+    placed->memory = memory;
     TRY(place(end, region->size, placed));
     TRY(end->is_host ? memory_check_host_access(memory, writes)
                      : memory_check_unmapped(memory, writes));

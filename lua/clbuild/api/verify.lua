@@ -205,7 +205,8 @@ return function(kernel, range, ...)
     OCL_ICD_VENDORS = replay.folder,
     OCLGRIND_LOG = log,
     OCLGRIND_DATA_RACES = "1",
-    OCLGRIND_UNINITIALIZED = "1",
+    -- Oclgrind sometimes takes a pixel for uninitialised.
+    OCLGRIND_UNINITIALIZED = not list.set(list.pluck(request.arguments, "class")).image and "1",
     OCLGRIND_MAX_ERRORS = tostring(MOST_REPORTS),
     OCLGRIND_QUICK = sampled and "1",
     OCLGRIND_GLOBAL_MEM_SIZE = tostring((1 << 32) - 1),

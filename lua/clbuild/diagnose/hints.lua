@@ -69,7 +69,7 @@ end
 
 function RULES.ambiguous_call(case)
   local found = error_matching(case, "^call to '.-' is ambiguous")
-  local name = found and found.message:match "'(.-)'"
+  local name = found and found.message:match("'(.-)'"):gsub("^_cl_", "")
   if name == "abs" then
     return "abs is for integers; use fabs for floats"
   elseif name == "min" or name == "max" or name == "clamp" then
