@@ -348,7 +348,7 @@ describe("a unit that hides its includes, typedefs and work-item calls", functio
   local function on_bare_driver(folder, element)
     local program <close> = core.new_program(ctx)
     core.program_from_source(program, t.read(folder .. "/k.cl"))
-    assert.equal(0, core.program_build(program, { ctx.device }, "-w -I " .. folder, false))
+    assert.equal(0, core.program_build(program, { ctx.device }, "-I " .. folder, false))
     local slots = { { kind = "unknown", name = "o" }, { kind = "unknown", name = "by" } }
     local out = ctx:buffer(element, RANGE)
     core

@@ -185,3 +185,51 @@ describe("the tuner's arguments", function()
     assert.is_true(most <= 3)
   end)
 end)
+
+describe("a tuner's search", function()
+  local function order_of(options)
+    local order, out = {}, ctx:buffer("int", 1)
+    options.context, options.kernel, options.range, options.args = ctx, "k", 1, { out }
+    options.spec, options.remember = options.spec or t.K "V", false
+    options.check = function(config)
+      order[#order + 1] = config
+      return out[1] == config.V, "wrong"
+    end
+    return order, select(2, tune(options))
+  end
+
+  it("leaves out what `restrict` refuses, unbuilt", function()
+    local order, results = order_of {
+      space = { V = { "no code", 1, 2 } },
+      restrict = function(config)
+        return config.V ~= "no code"
+      end,
+    }
+    assert.same({ 2, 2, true }, { #order, #results, results.complete })
+    t.fails("argument", "leaves none", order_of, { space = { V = { 1 } }, restrict = io.type })
+  end)
+
+  it("has the same tries with jobs", function()
+    local function outcomes(jobs)
+      local order, results = order_of { space = { V = { 1, "no code", 2, 3 } }, jobs = jobs }
+      return { order, #results, results[4].status, results[4].reason }
+    end
+    assert.same(outcomes(1), outcomes(2))
+  end)
+
+  it("when guided, climbs to the best early, and still tries each once", function()
+    local axis = t.list(9, math.tointeger)
+    local axes = { A = axis, B = axis, C = axis }
+    local configs = require("clbuild.tune.space").configurations(axes, 1)
+    local pick, tried, seen = require("clbuild.tune.strategies").guided(configs, axes), {}, {}
+    for count = 1, #configs do
+      local config = pick(tried, 1)[1]
+      local distance = math.abs(config.A - 7) + math.abs(config.B - 2) + math.abs(config.C - 5)
+      tried[count], seen[config] = { config = config, seconds = distance }, assert(not seen[config])
+      assert.is_true(distance > 0 or count < #configs / 5)
+    end
+    assert.same({}, pick(tried, 1))
+    assert.equal(6, #order_of { space = { V = { 1, 2, 3, 4, 5, 6 } }, strategy = "guided" })
+    t.fails("argument", "did you mean 'guided'", order_of, { space = {}, strategy = "guide" })
+  end)
+end)

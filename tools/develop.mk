@@ -48,9 +48,9 @@ test-lua55: ## run the specs on Lua 5.5
 		BUILD=$(BUILD)/lua55 LUA_VERSION=5.5 LUA=$(LUA55)/bin/lua LUA_CFLAGS=-I$(LUA55)/include \
 		BUSTED=spec/support/runner.lua LUA_LIBS="-L$(LUA55)/lib -Wl,-rpath,$(LUA55)/lib -llua"
 
-# The two options work around crashes in the sanitizer itself, once LLVM is loaded.
+# The sanitizer itself crashes on loading Mesa, and without the two options once LLVM is loaded.
 test-asan: ## run the specs under AddressSanitizer and UBSan
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan DRIVER=pocl \
 		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all" \
 		TEST_ENV="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=intercept_tls_get_addr=0:use_sigaltstack=0 \
 			LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/spec/support/leaks.supp"
@@ -58,6 +58,9 @@ test-asan: ## run the specs under AddressSanitizer and UBSan
 test-tsan: ## run several Lua states on threads under ThreadSanitizer
 	@$(MAKE) --no-print-directory $(BUILD)/tsan/test_host BUILD=$(BUILD)/tsan CFLAGS="-O1 -g -fsanitize=thread"
 	CLBUILD_CACHE_SIZE=0 setarch -R $(BUILD)/tsan/test_host threads
+
+test-checked: ## run the specs in checked contexts, where nothing may raise a false alarm
+	@CLBUILD_CHECK=1 CLBUILD_ISOLATE=0 $(MAKE) --no-print-directory test
 
 test-faults: ## fail every call and allocation of the examples in turn, where test takes a sample
 	@FAULT_POINTS=1000000 SPEC_TIMEOUT=1800 $(MAKE) --no-print-directory test SPECS=spec/faults_spec.lua

@@ -7,6 +7,13 @@ return function()
     io.flush()
     return nil, true
   end)
+  -- SPEC_TRACE=1 shows which spec hangs or crashes.
+  busted.subscribe({ "test", "start" }, function(test)
+    if os.getenv "SPEC_TRACE" then
+      io.stderr:write(os.date "%T ", test.name, "\n")
+    end
+    return nil, true
+  end)
   busted.subscribe({ "suite", "end" }, function()
     for _, group in ipairs { "pendings", "failures", "errors" } do
       for _, each in ipairs(handler[group]) do

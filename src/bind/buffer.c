@@ -94,8 +94,8 @@ static int buffer_write(lua_State *L) {
 
 static int buffer_fill(lua_State *L) {
     const View *view = live_view(L);
-    lua_settop(L, 4);
     Span span = check_span(L, 3, view->count);
+    lua_settop(L, 4);
     const void *element = push_encoded(L, 2, view->type, true);
     check(L, transfer_fill(member_context(L, 1), view, span, element));
     lua_pushvalue(L, 1);

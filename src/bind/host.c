@@ -78,8 +78,8 @@ static int host_write(lua_State *L) {
 static int host_fill(lua_State *L) {
     const Array *host = live_host(L);
     size_t size = host->view.type->size;
-    lua_settop(L, 4);
     Span span = check_span(L, 3, host->view.count);
+    lua_settop(L, 4);
     const void *element = push_encoded(L, 2, host->view.type, true);
     char *data = host_data(L, 1, true);
     for (size_t i = span.first; i < span.first + span.count; i++)

@@ -8,6 +8,7 @@
 #include "bind/range.h"
 #include "marshal/script.h"
 #include "runtime/launch.h"
+#include "runtime/release.h"
 
 static const Choice parameter_kinds[] = {
     {"unknown", PARAMETER_UNKNOWN}, {"value", PARAMETER_VALUE},
@@ -77,7 +78,7 @@ static int new_kernel(lua_State *L) {
 }
 
 static void release(Object *object) {
-    clReleaseKernel(((KernelObject *)object)->kernel.handle);
+    release_kernel(((KernelObject *)object)->kernel.handle);
     member_release(object);
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/block.h"
 
 #include "os/clock.h"
+#include "runtime/release.h"
 #include "runtime/task.h"
 
 #include <pthread.h>
@@ -60,7 +61,8 @@ static const Label *running_kernel(const Context *context) {
 
 static Status give_up(Context *context, const Task *awaited, const Patience *expired) {
     for (Queue *queue = context->queues; queue; queue = queue->next)
-        queue->duty.is_stalled |= queue->may_run_long;
+        if (queue->may_run_long)
+            set_stalled(&queue->duty, true);
     const Label *kernel = running_kernel(context);
     Phrase work = kernel ? phrase("kernel '%s'", kernel->text)
                          : phrase("the %s", awaited ? awaited->label.text : "queue");
@@ -105,7 +107,8 @@ Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int 
         TRY(status);
     }
     *code = clFinish(queue->handle);
-    queue->may_run_long = queue->duty.is_stalled = false;
+    queue->may_run_long = false;
+    set_stalled(&queue->duty, false);
     return NULL;
 }
 

@@ -132,6 +132,11 @@ cl_int command_enqueue_nothing(Command *command) {
     if (!queue_is_out_of_order(command->queue))
         return clEnqueueMarkerWithWaitList(queue, command->wait_count, command->wait_list,
                                            command_event(command));
+    /* NVIDIA starts commands in order, so nothing new would get past the gated work. */
+    if (command->queue->gated_count && !command->wait_count && !command->gated_wait_count) {
+        cl_event *event = command_event(command);
+        return event ? clRetainEvent(*event = command->queue->before_gates) : CL_SUCCESS;
+    }
     /* A marker with no list waits for everything in the queue, and on PoCL any marker does. */
     static const cl_int zero = 0;
     cl_int code;

@@ -1,6 +1,7 @@
 #include "runtime/guard.h"
 
 #include "os/pages.h"
+#include "runtime/release.h"
 
 #include <stdatomic.h>
 
@@ -159,7 +160,7 @@ void guard_drop(Guard *guard) {
     if (--guard->references > 0)
         return;
     if (guard->outer)
-        clReleaseMemObject(guard->outer);
+        release_memory(guard->outer);
     free(guard);
 }
 

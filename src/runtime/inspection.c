@@ -1,6 +1,7 @@
 #include "runtime/inspection.h"
 
 #include "os/pages.h"
+#include "runtime/release.h"
 
 #include <math.h>
 
@@ -138,7 +139,7 @@ void inspection_free(Context *context, Inspection *inspection) {
     for (const Suspect *each = inspection->suspects;
          each < inspection->suspects + inspection->suspect_count; each++) {
         if (each->window)
-            clReleaseMemObject(each->window);
+            release_memory(each->window);
         if (each->guard)
             guard_drop(each->guard);
     }

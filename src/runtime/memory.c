@@ -3,6 +3,7 @@
 #include "runtime/block.h"
 #include "runtime/guard.h"
 #include "runtime/newer.h"
+#include "runtime/release.h"
 #include "runtime/spares.h"
 
 Status view_new_memory(View *view, cl_mem_flags access) {
@@ -22,7 +23,7 @@ void view_share(View *view, const View *whole, size_t skipped) {
 
 void view_release(Context *context, View *view) {
     if (view->sub_buffer)
-        clReleaseMemObject(view->sub_buffer);
+        release_memory(view->sub_buffer);
     memory_drop(context, view->memory);
     shared_memory_sweep(context);
 }
@@ -106,7 +107,7 @@ void memory_release_storage(Context *context, Memory *memory) {
     if (memory->mapped)
         unmap(context, memory);
     if (memory->handle)
-        clReleaseMemObject(memory->handle);
+        release_memory(memory->handle);
     if (memory->guard)
         guard_drop(memory->guard);
     memory->mapped = memory->handle = memory->parent = NULL;

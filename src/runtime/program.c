@@ -1,10 +1,11 @@
 #include "runtime/program.h"
 
 #include "runtime/newer.h"
+#include "runtime/release.h"
 
 void program_clear(Program *program) {
     if (program->handle)
-        clReleaseProgram(program->handle);
+        release_program(program->handle);
     program->handle = NULL;
     for (cl_uint i = 0; program->link_logs && i < program->context->device_count; i++)
         free(program->link_logs[i]);

@@ -1,5 +1,7 @@
 #include "runtime/spares.h"
 
+#include "runtime/release.h"
+
 enum { SMALLEST_SPARE = 64 << 10, MOST_SPARE_BYTES = 1 << 30 };
 
 bool spares_offer(Context *context, cl_mem handle, size_t bytes) {
@@ -32,7 +34,7 @@ void spares_make_way(Context *context, size_t bytes) {
 void spares_free(Context *context) {
     while (context->spare_count > 0) {
         Spare spare = context->spares[--context->spare_count];
-        clReleaseMemObject(spare.handle);
+        release_memory(spare.handle);
         context->bytes_freed += spare.bytes;
     }
 }

@@ -174,11 +174,11 @@ end
 local DESCRIBE_TYPE = [[
 __typeof__(({
 #include "expression"
-})) *clbuild_own = 0;
-enum { clbuild_class = __builtin_classify_type(*clbuild_own) };
-__typeof__(__builtin_choose_expr(clbuild_class == 1, *clbuild_own, 0)) clbuild_sign = -1;
-return clbuild_class == 8 ? 100 + sizeof *clbuild_own
-    : clbuild_class >= 1 && clbuild_class <= 4 ? (clbuild_sign > 0) * 10 + sizeof clbuild_sign : 0;]]
+})) clbuild_own;
+enum { clbuild_class = __builtin_classify_type(clbuild_own) };
+__typeof__(__builtin_choose_expr(clbuild_class == 1, clbuild_own, 0)) clbuild_sign = -1;
+return clbuild_class == 8 ? 100 + sizeof clbuild_own
+    : clbuild_class - 1u < 4 ? (clbuild_sign > 0) * 10 + sizeof clbuild_sign : 0;]]
 
 ---@return string | false element false for a vector or a struct
 function Expression:exact_type()

@@ -65,7 +65,10 @@ return function(expression, options)
   end
   return options.type
     or options.out and options.out.type
-    or expression.workspace:keep(("result\0%s\0%s"):format(expression.common, expression.key), function()
-      return infer(expression)
-    end)
+    or expression.workspace:keep(
+      ("result\0%s\0%s"):format(expression.common, expression.key),
+      function()
+        return infer(expression)
+      end
+    )
 end

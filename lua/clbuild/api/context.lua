@@ -97,25 +97,53 @@ function Context:build(spec)
   return finish.program(run_spec(check.object(self, "context"), "executable", specs.read(spec)))
 end
 
+---Builds each spec to an executable, in up to `jobs` worker processes.
+---@param given clbuild.Batch
+---@return (clbuild.Program | clbuild.Error)[] programs in the same order
+function Context:build_all(given)
+  check.object(self, "context")
+  local inputs, settings, options = specs.batch(given)
+  local readers = list.map(inputs, function(input, position)
+    local own = objects.class_of(input) == "program" and finish.record_of(input).spec
+      or specs.read_input(input, position, #inputs)
+    return function()
+      return specs.over(settings, own)
+    end
+  end)
+  local kind = options.compile_only and "object" or "executable"
+  return list.map(run.units(self, kind, readers, options.jobs), function(build)
+    local built, err = errors.attempt(options.keep_going and errors.ANY or {}, build)
+    return err or finish.program(built)
+  end)
+end
+
 ---@param ctx clbuild.Context
 ---@param kind "library" | "executable"
 ---@param given any
 ---@return clbuild.Program
 local function link(ctx, kind, given)
   check.object(ctx, "context")
-  local inputs, settings = specs.link(given)
+  local inputs, settings, jobs = specs.link(given)
   local compiled = list.find(inputs, function(input)
     return objects.class_of(input) == "program" and input.context == ctx
   end)
   settings.devices = settings.devices or compiled and compiled.devices
   local target = plan.target(ctx.devices, settings)
 
+  local readers = list.map(inputs, function(input, position)
+    return not objects.class_of(input)
+        and function()
+          return specs.over(settings, specs.read_input(input, position, #inputs))
+        end
+      or nil
+  end)
+  local builds = run.units(ctx, "object", readers, jobs)
+
   local scope <close> = new_scope()
   local parts = list.map(inputs, function(input, position)
     local what = "link input " .. position
     if not objects.class_of(input) then
-      local spec = specs.over(settings, specs.read_input(input, position, #inputs))
-      input = scope:own(finish.program(run_spec(ctx, "object", spec)))
+      input = scope:own(finish.program(table.remove(builds, 1)()))
     end
     local record = finish.record_of(check.object(input, "program", what))
     plan.check_link_input(record, what, ctx, target.devices)

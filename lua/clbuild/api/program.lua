@@ -27,6 +27,7 @@ local units = require "clbuild.source.unit"
 ---@field options (string | string[])?
 ---@field devices clbuild.Device[]?
 ---@field cache (boolean | "always")?
+---@field isolate boolean? the compiler runs in a worker first, so that its crash is an error
 
 ---@class clbuild.SpecTable : clbuild.BuildOptions
 ---@field source (string | (string | { name: string?, source: string?, file: string? })[])?
@@ -38,6 +39,14 @@ local units = require "clbuild.source.unit"
 ---The list part has the inputs; the keys are the defaults of those that are specs.
 ---@class clbuild.LinkInputs : clbuild.BuildOptions
 ---@field link_options (string | string[])?
+---@field jobs integer? the most worker processes to compile in
+---@field [integer] clbuild.Program | clbuild.Spec
+
+---The list part has specs and source programs; the keys are their defaults.
+---@class clbuild.Batch : clbuild.BuildOptions
+---@field jobs integer? the most worker processes to build in
+---@field keep_going boolean? an error takes its program's place in the result, and is not raised
+---@field compile_only boolean? make objects
 ---@field [integer] clbuild.Program | clbuild.Spec
 
 ---@alias clbuild.ProgramKind "source" | "object" | "library" | "executable"
@@ -158,7 +167,7 @@ end
 ---@return clbuild.Program
 function Program:reload()
   local record = record_of(self)
-  local target = { devices = record.devices, cache = record.cache }
+  local target = { devices = record.devices, cache = record.cache, isolate = record.isolate }
   if record.kind == "source" then
     return finish.source(self, plan.reread(record.spec), record.available, target)
   end

@@ -19,6 +19,7 @@ local once = require "clbuild.support.once"
 local places = require "clbuild.diagnose.places"
 local product = require "clbuild.build.product"
 local quirks = require "clbuild.driver.quirks"
+local rehearsal = require "clbuild.build.rehearsal"
 local scan = require "clbuild.source.scan"
 local spirv = require "clbuild.binary.spirv"
 local suspicion = require "clbuild.source.suspicion"
@@ -30,9 +31,10 @@ local units = require "clbuild.source.unit"
 ---@field recipe clbuild.Recipe
 ---@field unit clbuild.Unit the recipe's
 ---@field rendering clbuild.Rendering
+---@field rehearsed clbuild.TaskResult? by a worker, ahead of its turn
 ---@field object (clbuild.Recipe | false)? the unit as an object, once that has been needed
 
-local compile
+local compile = {}
 
 ---@param parent clbuild.Context | clbuild.Program
 ---@param recipe clbuild.Recipe
@@ -103,8 +105,8 @@ end
 local function as_object(job)
   if job.object == nil then
     local recipe = { kind = "object", name = job.recipe.name, unit = job.unit }
-    local target = { devices = { job.target.devices[1] }, cache = job.target.cache }
-    local built = errors.attempt(errors.OF_CODE, compile, job.parent, recipe, target)
+    local target = list.merge(job.target, { devices = { job.target.devices[1] } })
+    local built = errors.attempt(errors.OF_CODE, compile.unit, job.parent, recipe, target)
     local _ <close> = built and built.program
     job.object = built and built.recipe or false
   end
@@ -274,6 +276,61 @@ local function conclude(job, made, key)
 end
 
 ---@param job clbuild.Job
+---@return clbuild.Call
+local function call_of(job)
+  local quirk = quirks.of(job.target.devices)
+  -- Where an executable's binary is dear, only the driver's own cache carries the result.
+  local is_dear = quirk.slow_executable_binaries or quirk.binaries_lose_source
+  return rehearsal.call(job.recipe, job.target, {
+    rendering = job.rendering,
+    unit = {
+      name = job.unit.name,
+      il = job.unit.il,
+      files = list.map(job.unit.files, function(file)
+        return { text = file.text }
+      end),
+    },
+    wants_entry = job.recipe.kind == "object" or not is_dear,
+  })
+end
+
+---@param job clbuild.Job
+---@return clbuild.Product? made nil if this process must compile it after all
+---@return clbuild.Outcome?
+local function from_worker(job)
+  local recipe, target = job.recipe, job.target
+  local result = job.rehearsed
+    or rehearsal.is_wanted(job.parent, target) and rehearsal.run(job.parent, { call_of(job) }, 1)[1]
+    or nil
+  rehearsal.raise_if_crashed(
+    result,
+    recipe.kind == "object" and "compile" or "build",
+    recipe,
+    target
+  )
+  local entry = result and result.reply and result.reply.entry
+  local made = entry and product.from_entry(job.parent, recipe, target, entry)
+  local reports = list.map(made and target.devices or {}, function(device, i)
+    return { device = device, status = "success", log = entry.logs[i] }
+  end)
+  return made, { code = 0, call = "", reports = reports }
+end
+
+---@param job clbuild.Job
+---@return clbuild.Product? made nil if the compile failed
+---@return clbuild.Outcome
+local function from_driver(job)
+  local recipe, target, program = job.recipe, job.target, compiler.new_program(job.parent)
+  local outcome =
+    compiler.compile(program, target.devices, job.unit, job.rendering, recipe.kind == "object")
+  if outcome.code ~= 0 then
+    program:release()
+    return nil, outcome
+  end
+  return product.from_driver(program, recipe, target, outcome), outcome
+end
+
+---@param job clbuild.Job
 ---@return clbuild.Built? built
 ---@return clbuild.Outcome? failure
 local function attempt(job)
@@ -285,32 +342,63 @@ local function attempt(job)
   if not target.is_known_good then
     check_before(job)
   end
-  local program = compiler.new_program(job.parent)
-  local outcome =
-    compiler.compile(program, target.devices, job.unit, job.rendering, recipe.kind == "object")
-  if outcome.code ~= 0 then
-    program:release()
+  local outcome
+  made, outcome = from_worker(job)
+  if not made then
+    made, outcome = from_driver(job)
+  end
+  if not made then
     return nil, outcome
   elseif not target.is_known_good then
-    check_after(job, outcome)
+    check_after(job, outcome --[[@as clbuild.Outcome]])
   end
-  made = product.from_driver(program, recipe, target, outcome)
   product.keep(made, recipe, target, key)
   return conclude(job, made, key)
 end
 
----Tries again for as long as the compiler asks for a header that can be had.
+---A unit that is ready to be compiled.
+---@class clbuild.Start
+---@field planned clbuild.Job
+---@field asked clbuild.Asked[] the headers that the compiler asked for last time
+---@field first clbuild.Job with those headers
+
 ---@param parent clbuild.Context | clbuild.Program
 ---@param recipe clbuild.Recipe with a unit
 ---@param target clbuild.Target
----@return clbuild.Built
-function compile(parent, recipe, target)
+---@return clbuild.Start
+function compile.start(parent, recipe, target)
   local planned = new_job(parent, recipe, target)
   local asked = recipe.spec and inquire.recall(planned, planned.rendering) or {}
-  local job, recalled = planned, #asked
-  local unit = asked[1] and includes.resolve(recipe.spec, asked) ---@type clbuild.Unit?
+  local fuller = asked[1] and list.merge(recipe, { unit = includes.resolve(recipe.spec, asked) })
+  return {
+    planned = planned,
+    asked = asked,
+    first = fuller and new_job(parent, fuller, target) or planned,
+  }
+end
+
+---Has workers compile those that the cache lacks, side by side. Nothing is raised here: each one's
+---result waits for `compile.finish`.
+---@param starts clbuild.Start[]
+---@param jobs integer
+function compile.ahead(starts, jobs)
+  local wanted = list.filter(list.pluck(starts, "first"), function(job)
+    return not product.is_cached(job.recipe, job.target, key_of(job))
+      and not select(2, errors.attempt(errors.ANY, check_before, job))
+  end)
+  if wanted[2] then
+    for i, result in ipairs(rehearsal.run(wanted[1].parent, list.map(wanted, call_of), jobs)) do
+      wanted[i].rehearsed = result
+    end
+  end
+end
+
+---Tries again for as long as the compiler asks for a header that can be had.
+---@param start clbuild.Start
+---@return clbuild.Built
+function compile.finish(start)
+  local planned, job, asked, recalled = start.planned, start.first, start.asked, #start.asked
   while true do
-    job = unit and new_job(parent, list.merge(recipe, { unit = unit }), target) or job
     local built, outcome = attempt(job)
     if built then
       if #asked > recalled then
@@ -319,9 +407,18 @@ function compile(parent, recipe, target)
       return built
     end
     ---@cast outcome -nil
-    unit = inquire.with_missing_header(job.recipe, asked, failure.whole_log(outcome.reports))
+    local unit = inquire.with_missing_header(job.recipe, asked, failure.whole_log(outcome.reports))
       or explain_failure(job, outcome)
+    job = new_job(job.parent, list.merge(planned.recipe, { unit = unit }), job.target)
   end
+end
+
+---@param parent clbuild.Context | clbuild.Program
+---@param recipe clbuild.Recipe with a unit
+---@param target clbuild.Target
+---@return clbuild.Built
+function compile.unit(parent, recipe, target)
+  return compile.finish(compile.start(parent, recipe, target))
 end
 
 return compile

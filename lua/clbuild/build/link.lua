@@ -15,6 +15,7 @@ local places = require "clbuild.diagnose.places"
 local product = require "clbuild.build.product"
 local quirks = require "clbuild.driver.quirks"
 local recipes = require "clbuild.source.recipe"
+local rehearsal = require "clbuild.build.rehearsal"
 local suspicion = require "clbuild.source.suspicion"
 local symbols = require "clbuild.diagnose.symbols"
 local units = require "clbuild.source.unit"
@@ -159,9 +160,31 @@ local function handles_of(input, needs_fresh_kernels, scope)
   end
   return list.map(recipes.leaves(input.recipe), function(leaf)
     return scope:own(
-      compile(input.program, leaf.recipe, { devices = input.devices, cache = false }).program
+      compile.unit(
+        input.program,
+        leaf.recipe,
+        { devices = input.devices, cache = false, isolate = false }
+      ).program
     )
   end)
+end
+
+---@param parent clbuild.Context | clbuild.Program
+---@param recipe clbuild.Recipe
+---@param inputs clbuild.Built[]
+---@param target clbuild.Target
+local function rehearse(parent, recipe, inputs, target)
+  local plain = list.map(inputs, function(input)
+    local is_for_these = #input.devices == #target.devices
+    local binaries = is_for_these and input.binaries()
+    return binaries and { name = input.recipe.name, kind = input.recipe.kind, binaries = binaries }
+      or nil
+  end)
+  if #plain == #inputs then
+    local call =
+      rehearsal.call(recipe, target, { inputs = plain, link_options = recipe.link_options })
+    rehearsal.raise_if_crashed(rehearsal.run(parent, { call }, 1)[1], "link", recipe, target)
+  end
 end
 
 ---@param parent clbuild.Context | clbuild.Program
@@ -172,6 +195,9 @@ end
 local function call_linker(parent, recipe, inputs, target)
   local problems, locate = symbols.problems(recipe), locator(parent, target)
   check_before(recipe, target, problems, locate)
+  if rehearsal.is_wanted(parent, target) then
+    rehearse(parent, recipe, inputs, target)
+  end
   local scope <close> = new_scope()
   local needs_fresh_kernels = recipe.kind == "executable"
     and quirks.of(target.devices).kernels_need_fresh_objects

@@ -9,6 +9,7 @@ local text = require "clbuild.build.text"
 ---@class clbuild.Target
 ---@field devices clbuild.Device[]
 ---@field cache (boolean | "always")?
+---@field isolate boolean? nil leaves it to the context
 ---@field is_known_good boolean? the unit has been built before, so it needs no checks
 
 local plan = {}
@@ -32,7 +33,7 @@ function plan.target(available, settings)
   local devices = list.filter(available, function(device)
     return is_wanted[device]
   end)
-  return { devices = devices, cache = settings.cache }
+  return { devices = devices, cache = settings.cache, isolate = settings.isolate }
 end
 
 ---@param kind "object" | "executable"

@@ -135,6 +135,14 @@ function product.from_cache(parent, recipe, target, key)
   return found and list.merge(found, { cached = true }) or nil
 end
 
+---@param recipe clbuild.Recipe
+---@param target clbuild.Target
+---@param key string?
+---@return boolean
+function product.is_cached(recipe, target, key)
+  return wants_cache(recipe, target) and key ~= nil and cache.get(key, true) ~= nil
+end
+
 ---@param made clbuild.Product
 ---@return clbuild.Entry? entry nil if the driver gives no binaries
 function product.to_entry(made)

@@ -1,6 +1,7 @@
 -- The second stage of a build: from a recipe to a handle, through the cache.
 
 local compile = require "clbuild.build.compile"
+local errors = require "clbuild.support.errors"
 local link = require "clbuild.build.link"
 local list = require "clbuild.support.list"
 local new_scope = require "clbuild.support.scope"
@@ -27,7 +28,7 @@ end
 function run.recipe(parent, recipe, target, instead)
   local built = instead and instead(recipe)
   if built or not recipe.inputs then
-    return built or compile(parent, recipe, target)
+    return built or compile.unit(parent, recipe, target)
   end
   local scope <close> = new_scope()
   local inputs = list.map(recipe.inputs, function(input)
@@ -36,6 +37,29 @@ function run.recipe(parent, recipe, target, instead)
     return part
   end)
   return run.link(parent, recipe, inputs, target)
+end
+
+---Prepares several units, in up to `jobs` workers. Each function then builds one, or raises its
+---error, just as if there had been no others.
+---@param parent clbuild.Context
+---@param kind "object" | "executable"
+---@param readers (fun(): clbuild.CheckedSpec)[]
+---@param jobs integer
+---@return (fun(): clbuild.Built)[]
+function run.units(parent, kind, readers, jobs)
+  local function start(read)
+    local spec = read()
+    return compile.start(parent, plan.unit(kind, spec), plan.target(parent.devices, spec))
+  end
+  local starts = list.map(jobs > 1 and readers or {}, function(read)
+    return { errors.attempt(errors.ANY, start, read) }
+  end)
+  compile.ahead(list.pluck(starts, 1), jobs)
+  return list.map(readers, function(read, i)
+    return function()
+      return compile.finish(starts[i] and starts[i][1] or start(read))
+    end
+  end)
 end
 
 return run

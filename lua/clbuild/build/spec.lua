@@ -25,6 +25,7 @@ local spec = {}
 ---@field link_options string[]?
 ---@field devices clbuild.Device[]?
 ---@field cache (boolean | "always")?
+---@field isolate boolean?
 
 ---@class clbuild.CheckedSpec : clbuild.Settings
 ---@field name string
@@ -43,9 +44,12 @@ local SETTING_KEYS = list.set {
   "options",
   "devices",
   "cache",
+  "isolate",
 }
 local SPEC_KEYS = list.merge(SETTING_KEYS, list.set { "source", "file", "il" })
-local LINK_KEYS = list.merge(SETTING_KEYS, list.set { "link_options" })
+local LINK_KEYS = list.merge(SETTING_KEYS, list.set { "link_options", "jobs" })
+local BATCH_KEYS = list.merge(SETTING_KEYS, list.set { "jobs", "keep_going", "compile_only" })
+local MOST_JOBS = 256
 
 ---@param defines table
 ---@param name any
@@ -206,6 +210,7 @@ local function read_settings(given)
       or nil,
     devices = given.devices ~= nil and spec.devices(given.devices) or nil,
     cache = cache,
+    isolate = check.flag(given.isolate, "isolate"),
   }
   if given.options ~= nil then
     add_options(settings, option_words(given.options, "options"))
@@ -222,19 +227,43 @@ function spec.settings(given)
   return read_settings(check.options(given, SETTING_KEYS))
 end
 
----@param given any the table of ctx:library or ctx:link
+---@param given any with inputs in its list part
+---@param what string
+---@param known table<string, true>
 ---@return any[] inputs
----@return clbuild.Settings
-function spec.link(given)
-  local keys, inputs = check.table(given, "link inputs"), {}
+---@return table keys with `jobs`
+local function split(given, what, known)
+  local keys, inputs = check.table(given, what), {}
   for key, input in next, keys do
     if math.type(key) == "integer" then
       inputs[key], keys[key] = input, nil
     end
   end
-  local settings = read_settings(check.options(keys, LINK_KEYS))
+  keys = check.options(keys, known)
+  keys.jobs = keys.jobs == nil and 1 or math.min(check.integer(keys.jobs, 1, "jobs"), MOST_JOBS)
+  return inputs, keys
+end
+
+---@param given any the table of ctx:library or ctx:link
+---@return any[] inputs
+---@return clbuild.Settings
+---@return integer jobs
+function spec.link(given)
+  local inputs, keys = split(given, "link inputs", LINK_KEYS)
+  local settings = read_settings(keys)
   check.that(next(inputs), "link inputs", "at least one object, library or spec", given)
-  return check.list(inputs, "link inputs"), settings
+  return check.list(inputs, "link inputs"), settings, keys.jobs
+end
+
+---@param given any the table of ctx:build_all
+---@return any[] specs
+---@return clbuild.Settings
+---@return { jobs: integer, keep_going: boolean?, compile_only: boolean? }
+function spec.batch(given)
+  local inputs, keys = split(given, "specs", BATCH_KEYS)
+  check.flag(keys.keep_going, "keep_going")
+  check.flag(keys.compile_only, "compile_only")
+  return check.list(inputs, "specs"), read_settings(keys), keys
 end
 
 ---@param given any
@@ -284,7 +313,12 @@ end
 ---@return clbuild.CheckedSpec
 function spec.read_input(given, position, count)
   local checked = spec.read(given)
-  if count > 1 and checked.name == ("<%s>"):format(errors.caller() or "source") then
+  local is_named = type(given) == "table" and given.name
+  if
+    count > 1
+    and not is_named
+    and checked.name == ("<%s>"):format(errors.caller() or "source")
+  then
     checked.name = checked.name:gsub(">$", (" input %d>"):format(position))
   end
   return checked

@@ -75,8 +75,12 @@ function commands.build(line)
   emit.check(line)
   local ctx <close> = cl.context(line.device)
   local verdict = project.build(ctx, line)
-  if verdict.program then
-    emit.write(verdict.program, line)
+  -- The source that crashed a compiler is what its makers will want.
+  local is_for_report = line.emit == "source"
+    and verdict.failures[1]
+    and verdict.failures[1].crashed
+  if verdict.program or is_for_report then
+    emit.write(verdict.program or verdict.sources[1], line)
   end
   return conclude(verdict, line)
 end

@@ -21,6 +21,7 @@ local OPTIONS = {
   { key = "options", flags = { "-w", "-g", "-OLEVEL" }, pattern = "^%-[wgO]%w?$", help = "no warnings; debug info; -O0 does not optimize" },
   { key = "std", flags = { "--std" }, value = "VERSION", help = "the language version, such as CL2.0" },
   { key = "options", flags = { "--option" }, value = "OPTION", repeats = true, help = "pass it to the compiler" },
+  { key = "jobs", flags = { "-j" }, value = "N", help = "compile in up to N processes" },
   { key = "compile_only", flags = { "-c" }, help = "compile, and do not link" },
   { key = "watch", flags = { "--watch" }, help = "check again whenever a file is saved" },
   { key = "output", flags = { "-o" }, value = "OUT", help = "the file to write" },
@@ -35,7 +36,7 @@ local OPTIONS = {
   { key = "version", flags = { "--version" }, help = "print the version" },
 }
 
-local EVERYWHERE, COMPILING = "device help version ", "include std options json "
+local EVERYWHERE, COMPILING = "device help version ", "include std options jobs json "
 
 -- stylua: ignore
 local COMMANDS = {

@@ -107,8 +107,12 @@ end
 ---@return integer status
 function commands.repl(line)
   local setup = PROMPT_SETUP:format(package.path, package.cpath, line.device, not line.unchecked)
-  local _, how, status =
-    os.execute(("exec %s -e %s -i"):format(shell_quote(line.interpreter), shell_quote(setup)))
+  local _, how, status = os.execute(
+    ('CLBUILD_ISOLATE="${CLBUILD_ISOLATE:-1}" exec %s -e %s -i'):format(
+      shell_quote(line.interpreter),
+      shell_quote(setup)
+    )
+  )
   return how == "signal" and 128 + status or status --[[@as integer]]
 end
 

@@ -13,6 +13,7 @@ local project = {}
 
 ---@class clbuild.Verdict
 ---@field program clbuild.Program? nil if it failed, or if there was nothing to link
+---@field sources clbuild.Program[] the files, as they were opened
 ---@field failures clbuild.Error[]
 ---@field warnings clbuild.Diagnostic[]
 
@@ -80,24 +81,36 @@ end
 ---@return clbuild.Verdict
 function project.build(ctx, line)
   local is_whole = #line == 1 and not line.compile_only and not line.library
+  local opened = list.map(line, function(file)
+    return project.open(ctx, line, file)
+  end)
+  local verdict = { sources = opened, failures = {}, warnings = {} }
+  local isolate = system.getenv "CLBUILD_ISOLATE" ~= "0"
+  local sources = list.filter(opened, function(part)
+    return part.kind == "source"
+  end)
   local progress <close> = new_progress(not line.json)
-  local verdict, parts = { failures = {}, warnings = {} }, {}
-  for i, file in ipairs(line) do
-    progress:show(i - 1, #line, file)
-    local part = project.open(ctx, line, file) ---@type clbuild.Program?
-    if part and part.kind == "source" then
-      part = attempt(verdict, is_whole and part.build or part.compile, part)
-    end
-    parts[#parts + 1] = part
-    list.extend(verdict.warnings, part and part.diagnostics or {})
-  end
+  progress:show(0, #line, line[1])
+  local built = ctx:build_all(list.merge(sources, {
+    jobs = line.jobs and (math.tointeger(tonumber(line.jobs)) or line.jobs),
+    compile_only = not is_whole,
+    keep_going = true,
+    isolate = isolate,
+  }))
+  local parts = list.map(opened, function(part)
+    local result = part.kind == "source" and table.remove(built, 1) or part
+    return attempt(verdict, function()
+      list.extend(verdict.warnings, (cl.is_error(result) and error(result) or result).diagnostics)
+      return result
+    end)
+  end)
   if verdict.failures[1] then
     return verdict
   elseif line.compile_only or is_whole and (parts[1].kind == "executable" or line.as_saved) then
     verdict.program = parts[1]
   else
     progress:show(#line, #line, "linking")
-    parts.name = line.output
+    parts.name, parts.isolate = line.output, isolate
     verdict.program = attempt(verdict, line.library and ctx.library or ctx.link, ctx, parts)
   end
   return verdict
@@ -111,6 +124,7 @@ function project.summary(verdict)
     list.extend(diagnostics, err.diagnostics)
     return {
       kind = err.kind,
+      crashed = err.crashed,
       message = err.message,
       code = err.code,
       name = err.name,

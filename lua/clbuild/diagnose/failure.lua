@@ -39,6 +39,7 @@ end
 ---@class clbuild.Explanation
 ---@field diagnostics clbuild.Diagnostic[]
 ---@field causes string[]? one line each, for faults with no place in a file
+---@field printed string? by a driver before it crashed
 ---@field hints string[]?
 ---@field symbols clbuild.Symbol[]?
 
@@ -63,6 +64,7 @@ function failure.new(kind, action, outcome, why)
     local log = reports[1].log
     parts[1] = log:find "%S" and log:match "^.*%S" or "the driver gave no log"
   end
+  parts[#parts + 1] = why.printed
   for _, hint in ipairs(why.hints or {}) do
     parts[#parts + 1] = "hint: " .. hint
   end

@@ -6,6 +6,7 @@ local interpreter = require "clbuild.support.interpreter"
 local list = require "clbuild.support.list"
 local quirks = require "clbuild.driver.quirks"
 local scan = require "clbuild.source.scan"
+local serial = require "clbuild.support.serial"
 local stage = require "clbuild.driver.stage"
 local status = require "clbuild.support.status"
 local system = require "clbuild.support.system"
@@ -99,6 +100,9 @@ local function drop_diagnostic_counts()
   return interpreter and system.hush_compiler() or nil
 end
 
+-- Signed arithmetic is what most often needs SPIR-V 1.4, so with this every object does.
+local NEEDS_SPIRV_1_4 = "\nint clbuild_version_%s(int clbuild_n) { return clbuild_n + 1; }\n"
+
 ---@param program clbuild.Program
 ---@param devices clbuild.Device[]
 ---@param unit clbuild.Unit
@@ -107,16 +111,23 @@ end
 ---@return clbuild.Outcome
 function compiler.compile(program, devices, unit, rendering, compile_only)
   local _ <close> = timeline.span(program, (compile_only and "compile " or "build ") .. unit.name)
-  local code = (unit.il and core.program_from_il or core.program_from_source)(
-    program,
-    rendering.text
-  )
+  local text = rendering.text
+  if compile_only and not unit.il and quirks.of(devices).objects_need_one_version then
+    text = text .. NEEDS_SPIRV_1_4:format(system.digest(serial.encode(rendering)):sub(1, 16))
+  end
+  local code = (unit.il and core.program_from_il or core.program_from_source)(program, text)
   if code ~= 0 then
     local call = unit.il and "clCreateProgramWithIL" or "clCreateProgramWithSource"
     error(errors.from_code(code, call, ("the driver refused %s"):format(unit.name)))
   end
   local folder <close> = stage.open(rendering.headers)
-  local options = table.concat(rendering.options, " ")
+  local omits_w = quirks.of(devices).w_is_for_good and list.set(rendering.options)["-w"]
+  local options = table.concat(
+    list.filter(rendering.options, function(option)
+      return not (omits_w and (option == "-w" or option == "-Werror"))
+    end),
+    " "
+  )
   if folder then
     stage.fill(folder.path, rendering.headers)
     options = ("-I %s %s"):format(folder.path, options)
@@ -142,7 +153,7 @@ end
 
 ---@param program clbuild.Program
 ---@param devices clbuild.Device[]
----@param recipe clbuild.Recipe
+---@param recipe { name: string, kind: string, link_options: string[]? }
 ---@param inputs clbuild.Program[] with handles
 ---@return clbuild.Outcome
 function compiler.link(program, devices, recipe, inputs)

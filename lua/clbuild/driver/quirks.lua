@@ -23,6 +23,9 @@ local list = require "clbuild.support.list"
 ---@field binaries_lose_source boolean?
 ---@field identity_variables string[]? a saved binary is used only where these are as they were
 ---@field variable_prefixes string[]? of the variables that may change what the compiler produces
+---@field objects_need_one_version boolean?
+---@field w_is_for_good boolean?
+---@field crash_advice string?
 ---@field no_device_advice string?
 
 local DRIVERS = {
@@ -44,6 +47,7 @@ local DRIVERS = {
       "POCL_WORK_GROUP_METHOD",
       "POCL_KERNELLIB_NAME",
     },
+    crash_advice = "PoCL also aborts if a file in its own cache is damaged; remove POCL_CACHE_DIR, or ~/.cache/pocl",
     no_device_advice = "PoCL has none if it cannot write to POCL_CACHE_DIR, or if POCL_DEVICES names none",
   },
   {
@@ -76,6 +80,8 @@ local DRIVERS = {
     group_limit_is_understated = true,
     -- The argument info of a kernel with no parameters is PTX that does not assemble.
     argument_info_needs_parameters = true,
+    -- After one build with -w, no build in the process has warnings.
+    w_is_for_good = true,
     -- A longer one damages the heap.
     longest_kernel_name = 256,
     variable_prefixes = { "CUDA_FORCE_", "NV_", "__NV" },
@@ -97,6 +103,8 @@ local DRIVERS = {
   },
   {
     platform = "^rusticl",
+    -- An object is in the lowest version of SPIR-V that suffices, and the linker refuses a mix.
+    objects_need_one_version = true,
     -- The linker hangs.
     duplicates_are_fatal = true,
     -- It inlines for ever when the kernel is made.

@@ -23,6 +23,7 @@ local suggest = require "clbuild.support.suggest"
 ---@field diagnostics clbuild.Diagnostic[]?
 ---@field symbols clbuild.Symbol[]?
 ---@field hints string[]?
+---@field crashed boolean? the compiler or the linker did, in a worker
 ---@field kernel string? of a fault or a timeout
 ---@field parameter string? of a fault
 ---@field index integer? of a fault, from 0

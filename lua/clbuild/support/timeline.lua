@@ -2,6 +2,7 @@
 
 local json = require "clbuild.support.json"
 local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
 local system = require "clbuild.support.system"
 
 local timeline = {}
@@ -22,11 +23,13 @@ local Span = {
   end,
 }
 
----@param program clbuild.Program
+---@param parent clbuild.Context | clbuild.Program
 ---@param name string
 ---@return table? span to be closed when the work is done; nil unless tracing
-function timeline.span(program, name)
-  local spans = builds[program.context]
+function timeline.span(parent, name)
+  local spans = builds[parent]
+    or objects.class_of(parent) == "program" and builds[parent.context]
+    or nil
   if spans then
     spans[#spans + 1] =
       setmetatable({ name = name, category = "build", start = system.clock(), duration = 0 }, Span)

@@ -15,7 +15,7 @@ local POLL_SECONDS = 0.002
 
 -- The module's name is one of clbuild's own, and the rest is quoted.
 local BOOTSTRAP =
-  'package.path, package.cpath = %q, %q require("clbuild.support.worker").serve(%q, %q, %d)'
+  'package.path, package.cpath = %q, %q require "clbuild" require("clbuild.support.worker").serve(%q, %q, %d)'
 
 ---@class clbuild.Worker
 ---@field folder string which the worker may use too
@@ -107,7 +107,6 @@ end
 ---@param parent integer
 function worker.serve(module, folder, parent)
   if system.bind_to_parent(parent) then
-    require "clbuild"
     local request = serial.decode(system.read(folder .. "/request", math.maxinteger) or "")
     store.replace(folder .. "/reply", serial.encode(require(module)(request, folder)), true)
   end

@@ -9,6 +9,7 @@ local new_progress = require "clbuild.support.progress"
 local new_snapshots = require "clbuild.tune.snapshots"
 local objects = require "clbuild.support.objects"
 local space = require "clbuild.tune.space"
+local strategies = require "clbuild.tune.strategies"
 
 ---@class clbuild.TuneOptions
 ---@field context clbuild.Context
@@ -20,6 +21,10 @@ local space = require "clbuild.tune.space"
 ---@field check (fun(config: clbuild.Config): any, string?)? called after one run
 ---@field link clbuild.Program[]? objects and libraries that the kernel needs
 ---@field budget number? seconds after which no new try starts
+---@field restrict (fun(config: clbuild.Config): any)? false leaves the configuration out, unbuilt
+---@field strategy ("all" | "guided")?
+---@field seed integer? of the order of the tries
+---@field jobs integer? the most worker processes to build in
 ---@field progress boolean?
 ---@field remember boolean?
 
@@ -28,6 +33,7 @@ local space = require "clbuild.tune.space"
 ---@field status "ok" | "build" | "launch" | "check" the step that failed, if one did
 ---@field seconds number?
 ---@field reason string?
+---@field kind clbuild.ErrorKind? of the error; results from release 1.0 have none
 
 ---@class clbuild.TuningResults : { [integer]: clbuild.Try }
 ---@field complete boolean every configuration was tried
@@ -37,6 +43,10 @@ local space = require "clbuild.tune.space"
 ---@field source clbuild.Program
 ---@field link clbuild.Program[]
 ---@field budget number
+---@field strategy string
+---@field seed integer
+---@field jobs integer
+---@field configs clbuild.Config[]
 
 local KEYS = list.set {
   "context",
@@ -48,10 +58,17 @@ local KEYS = list.set {
   "check",
   "link",
   "budget",
+  "restrict",
+  "strategy",
+  "seed",
+  "jobs",
   "progress",
   "remember",
 }
 local MOST_REASONS_SHOWN = 5
+
+-- Starting a worker takes about as long as a build, so each gets several.
+local BUILDS_PER_WORKER = 8
 
 ---@param given any
 ---@return clbuild.Search
@@ -66,15 +83,29 @@ local function read_search(given)
     "a range, or a function that gives one",
     range
   )
-  check.that(
-    search.check == nil or type(search.check) == "function",
-    "check",
-    "a function",
-    search.check
-  )
+  for _, key in ipairs { "check", "restrict" } do
+    check.that(
+      search[key] == nil or type(search[key]) == "function",
+      key,
+      "a function",
+      search[key]
+    )
+  end
+  search.strategy = search.strategy == nil and "all" or search.strategy
+  if not strategies[search.strategy] then
+    error(errors.unknown("strategy", search.strategy, strategies))
+  end
+  search.jobs = search.jobs == nil and 1 or check.integer(search.jobs, 1, "jobs")
+  search.seed = search.seed == nil and 1 or check.integer(search.seed, math.mininteger, "seed")
   check.flag(search.progress, "progress")
   check.flag(search.remember, "remember")
   search.space, search.budget = space.read(search.space), budget
+  search.configs = list.filter(space.configurations(search.space, search.seed), function(config)
+    return not search.restrict or search.restrict(list.deep_copy(config))
+  end)
+  if not search.configs[1] then
+    errors.raise("argument", "restrict leaves none of the configurations")
+  end
   search.link = list.map(check.list(search.link or {}, "link"), function(library)
     return check.object(library, "program", "link")
   end)
@@ -95,30 +126,58 @@ local function launch_of(search, config)
   return range, check.list(evaluate(search.args) or {}, "args")
 end
 
+---@param config clbuild.Config
+---@return table
+local function defines_of(config)
+  local defines = list.copy(config)
+  defines.group = nil
+  return defines
+end
+
 ---@param search clbuild.Search
 ---@param config clbuild.Config
+---@param made (clbuild.Program | clbuild.Error)? from the source, by a worker
 ---@return clbuild.Program
-local function build(search, config)
-  local options = { defines = list.copy(config) }
-  options.defines.group = nil
+local function build(search, config, made)
+  local source = search.source
+  local own = cl.is_error(made) and error(made)
+    or made
+    or (search.link[1] and source.compile or source.build)(source, { defines = defines_of(config) })
+  ---@cast own clbuild.Program
   if not search.link[1] then
-    return search.source:build(options)
+    return own
   end
-  local object <close> = search.source:compile(options)
+  local object <close> = own
   return search.context:link { object, table.unpack(search.link) }
+end
+
+---All the workers have ended when this returns, so none disturbs a timing.
+---@param search clbuild.Search
+---@param configs clbuild.Config[]
+---@return (clbuild.Program | clbuild.Error)[]
+local function build_ahead(search, configs)
+  local spec = search.spec
+  spec = type(spec) == "table" and spec or { source = spec }
+  local batch = list.map(search.jobs > 1 and configs or {}, function(config)
+    local defines = list.merge(spec.defines, defines_of(config))
+    return list.merge(spec, { name = search.source.name, defines = defines })
+  end)
+  local keys = { jobs = search.jobs, keep_going = true, compile_only = search.link[1] ~= nil }
+  return search.context:build_all(list.merge(batch, keys))
 end
 
 ---@param search clbuild.Search
 ---@param config clbuild.Config
 ---@param snapshots clbuild.Snapshots
+---@param made (clbuild.Program | clbuild.Error)?
 ---@return clbuild.Try
-local function try(search, config, snapshots)
+local function try(search, config, snapshots, made)
   local range, arguments = launch_of(search, config)
   snapshots:add(arguments)
   snapshots:restore()
   local step = "build"
   local ok, result = errors.protect(function()
-    local program <close> = build(search, config)
+    local program <close> = build(search, config, made)
     local kernel <close> = program:kernel(search.kernel)
     step = "launch"
     kernel:enqueue(range, table.unpack(arguments)):wait()
@@ -138,6 +197,7 @@ local function try(search, config, snapshots)
   return {
     config = config,
     status = step,
+    kind = cl.is_error(result) and result.kind or nil,
     reason = cl.is_error(result) and result.message or tostring(result),
   }
 end
@@ -150,20 +210,23 @@ local function is_faster(a, b)
 end
 
 ---@param search clbuild.Search
----@param configs clbuild.Config[]
 ---@param snapshots clbuild.Snapshots
 ---@return clbuild.TuningResults
-local function try_all(search, configs, snapshots)
+local function try_all(search, snapshots)
   local progress <close> = new_progress(search.progress ~= false)
   local results, best, deadline = {}, nil, cl.clock() + search.budget
-  for i, config in ipairs(configs) do
-    if best and cl.clock() >= deadline then
-      break
+  local configs, batch, made = search.configs, {}, {}
+  local pick = strategies[search.strategy](configs, search.space)
+  while #results < #configs and not (best and cl.clock() >= deadline) do
+    if not batch[1] then
+      batch = pick(results, search.jobs > 1 and BUILDS_PER_WORKER * search.jobs or 1)
+      made = build_ahead(search, batch)
     end
+    local config = table.remove(batch, 1)
     local leader = best and ("best %.3g ms, "):format(1e3 * best.seconds) or ""
-    progress:show(i - 1, #configs, leader .. space.spell(config))
-    results[i] = try(search, config, snapshots)
-    best = is_faster(results[i], best or {}) and results[i] or best
+    progress:show(#results, #configs, leader .. space.spell(config))
+    local result = try(search, config, snapshots, table.remove(made, 1))
+    results[#results + 1], best = result, is_faster(result, best or {}) and result or best
   end
   table.sort(results, is_faster)
   return list.merge(results, { complete = #results == #configs, remembered = false })
@@ -171,17 +234,21 @@ end
 
 ---What makes another search this same one. docs/formats.md fixes it.
 ---@param search clbuild.Search
----@param first clbuild.Config
+
 ---@param fingerprint string the field that stands for a program's code
 ---@return table
-local function subject_of(search, first, fingerprint)
-  local range, arguments = launch_of(search, first)
+local function subject_of(search, fingerprint)
+  local range, arguments = launch_of(search, search.configs[1])
+  local allowed = search.restrict and list.keys(list.set(list.map(search.configs, space.spell)))
   local device = (objects.class_of(range.queue) and range.queue or search.context).device
   return {
     device = { device.platform.name, device.name, device.driver_version },
     code = list.pluck({ search.source, table.unpack(search.link) }, fingerprint),
     kernel = search.kernel,
     space = search.space,
+    allowed = allowed,
+    strategy = search.strategy ~= "all" and search.strategy or nil,
+    seed = search.seed ~= 1 and search.seed or nil,
     range = list.map(range, math.tointeger),
     bytes = list.map(arguments, function(argument)
       local class = objects.class_of(argument)
@@ -210,7 +277,7 @@ local function still_stand(search, results, snapshots, checks_winner)
   for i, each in ipairs(results) do
     local may_differ = i == 1 and (search.check or checks_winner)
       or each.status == "check"
-      or each.status == "launch"
+      or each.status == "launch" and each.kind
     if may_differ and try(search, each.config, snapshots).status ~= each.status then
       return false
     end
@@ -224,10 +291,10 @@ end
 local function tune(given)
   local search = read_search(given)
   local _ <close> = search.source
-  local configs = space.configurations(search.space)
+
   local snapshots <close> = new_snapshots()
   local function file_for(fingerprint)
-    return search.remember ~= false and archive.file(subject_of(search, configs[1], fingerprint))
+    return search.remember ~= false and archive.file(subject_of(search, fingerprint))
   end
   local file = file_for "fingerprint"
   local results = file and archive.recall(file, search.budget)
@@ -235,7 +302,7 @@ local function tune(given)
   local old_file = not results and file_for "fingerprint_1_0"
   results = results or old_file and archive.recall(old_file, search.budget)
   if not results or not still_stand(search, results, snapshots, old_file and true) then
-    results = try_all(search, configs, snapshots)
+    results = try_all(search, snapshots)
     if results[1].status ~= "ok" then
       fail_all(search, results)
     elseif file then

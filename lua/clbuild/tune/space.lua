@@ -48,8 +48,9 @@ end
 ---The first value of each comes first. The rest are shuffled, the same way every time, so that a
 ---search that runs out of time has sampled the whole space.
 ---@param axes table<string, any[]>
+---@param seed integer of the shuffle
 ---@return clbuild.Config[]
-function space.configurations(axes)
+function space.configurations(axes, seed)
   local configs = { {} }
   for _, name in ipairs(list.keys(axes)) do
     local longer = {}
@@ -60,7 +61,7 @@ function space.configurations(axes)
     end
     configs = longer
   end
-  local state = 1
+  local state = seed
   for i = #configs, 3, -1 do
     state = state * 6364136223846793005 + 1442695040888963407
     local j = 2 + (state >> 33) % (i - 1)

@@ -1,0 +1,119 @@
+-- Tasks shared out among worker processes. A worker takes the next task whenever it is free, and
+-- one that crashes loses only the task that it had.
+
+local list = require "clbuild.support.list"
+local new_folder = require "clbuild.support.scratch_folder"
+local new_progress = require "clbuild.support.progress"
+local serial = require "clbuild.support.serial"
+local store = require "clbuild.support.store"
+local system = require "clbuild.support.system"
+local worker = require "clbuild.support.worker"
+
+local pool = {}
+
+---What came of a task: a reply, a crash, or neither if no worker could take it.
+---@class clbuild.TaskResult
+---@field reply any
+---@field ending string? of the worker that crashed
+---@field output string? what that printed
+
+local SECONDS_BEFORE_PROGRESS, POLL_SECONDS = 1, 0.002
+
+---@param folder string
+---@param index integer
+---@param part "task" | "claim" | "reply"
+---@return string
+local function file_of(folder, index, part)
+  return ("%s/%d.%s"):format(folder, index, part)
+end
+
+---@param file string
+---@return any
+local function read(file)
+  return (serial.decode(system.read(file, math.maxinteger) or ""))
+end
+
+local RUNNING = {
+  __close = function(running)
+    for _, each in ipairs(running) do
+      local _ <close> = each
+    end
+  end,
+}
+
+---Notes the task that a worker was doing when it ended, if any.
+---@param ended clbuild.Worker
+---@param folder string
+---@param results clbuild.TaskResult[]
+---@return boolean has_crashed
+local function blame(ended, folder, results)
+  for index, result in ipairs(results) do
+    local is_its_own = read(file_of(folder, index, "claim")) == ended.folder
+    if is_its_own and not system.stat(file_of(folder, index, "reply")) then
+      result.ending, result.output = ended.ending, ended.output
+      return true
+    end
+  end
+  return false
+end
+
+---@param lua string the interpreter
+---@param module string whose value is a function that calls `pool.serve`
+---@param common any plain data for all the tasks
+---@param tasks { name: string }[] plain data
+---@param jobs integer
+---@return clbuild.TaskResult[]
+function pool.run(lua, module, common, tasks, jobs)
+  local shared <close> = new_folder("tasks_" .. system.pid())
+  local running <close> = setmetatable({}, RUNNING) ---@type clbuild.Worker[]
+  local progress <close> = new_progress(true)
+  local folder, results, done, started = shared.path, {}, 0, system.clock()
+  local function start_one()
+    running[#running + 1] = worker.new()
+    running[#running]:start(lua, module, { folder = folder, count = #tasks, common = common })
+  end
+  for index, task in ipairs(tasks) do
+    results[index] = {}
+    store.replace(file_of(folder, index, "task"), serial.encode(task), true)
+  end
+  for _ = 1, math.min(jobs, #tasks) do
+    start_one()
+  end
+  while running[1] do
+    for at = #running, 1, -1 do
+      if running[at]:has_ended() then
+        local ended <close> = table.remove(running, at)
+        if blame(ended, folder, results) and not system.stat(file_of(folder, #tasks, "claim")) then
+          start_one()
+        end
+      end
+    end
+    local is_done = done < #tasks - 1
+      and (results[done + 1].ending or system.stat(file_of(folder, done + 1, "reply")))
+    if is_done and system.clock() - started > SECONDS_BEFORE_PROGRESS then
+      progress:show(done + 1, #tasks, tasks[done + 2].name)
+    end
+    done = done + (is_done and 1 or 0)
+    system.sleep(running[1] and not is_done and POLL_SECONDS or 0)
+  end
+  for index, result in ipairs(results) do
+    result.reply = read(file_of(folder, index, "reply"))
+  end
+  return list.copy(results)
+end
+
+---The worker's side.
+---@param request { folder: string, count: integer }
+---@param own_folder string
+---@param perform fun(task: any): any
+function pool.serve(request, own_folder, perform)
+  for index = 1, request.count do
+    local folder = request.folder
+    if system.create(file_of(folder, index, "claim"), serial.encode(own_folder), true) then
+      local reply = perform(read(file_of(folder, index, "task")))
+      store.replace(file_of(folder, index, "reply"), serial.encode(reply), true)
+    end
+  end
+end
+
+return pool
