@@ -103,6 +103,9 @@ $(BUILD)/plain: bench/peers/plain.c
 bench: module $(BUILD)/plain ## time clbuild beside its peers; CASES="launch sort" times some
 	@$(IN_TREE) $(LUA) bench/run.lua $(BUILD)/plain $(CASES)
 
+bench-safety: module ## measure checked launches, workers and the tuner's strategies
+	@$(IN_TREE) $(LUA) bench/safety.lua $(CASES)
+
 bench-scaling: module ## measure how time and memory grow with the input
 	@$(IN_TREE) $(LUA) bench/scaling.lua
 

@@ -98,6 +98,11 @@ Status block_on_event(Context *context, cl_event event, const Task *awaited, Pat
     return NULL;
 }
 
+void queue_note_finished(Queue *queue) {
+    queue->may_run_long = false;
+    set_stalled(&queue->duty, false);
+}
+
 Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int *code) {
     cl_event marker;
     bool must_watch = queue->may_run_long || patience.seconds != NO_TIMEOUT;
@@ -107,8 +112,7 @@ Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int 
         TRY(status);
     }
     *code = clFinish(queue->handle);
-    queue->may_run_long = false;
-    set_stalled(&queue->duty, false);
+    queue_note_finished(queue);
     return NULL;
 }
 

@@ -27,4 +27,7 @@ Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int 
 /* For callers that can report nothing: returns whether the queue is empty now. */
 bool block_quietly(Context *context, Queue *queue);
 
+/* For a caller that has seen all the queue's work end. */
+void queue_note_finished(Queue *queue);
+
 #endif

@@ -25,7 +25,7 @@ static Status read_behind_kernel(Command *command, cl_mem buffer, Span bytes, vo
     Status status = block_on_event(context, task->event, task, patience_of(NO_TIMEOUT));
     if (!status) {
         code = clWaitForEvents(1, &task->event);
-        command->queue->may_run_long = command->queue->duty.is_stalled = false;
+        queue_note_finished(command->queue);
         status = watch_report(context);
     }
     task_drop(task);
