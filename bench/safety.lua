@@ -25,7 +25,7 @@ local function compare(label, rounds, plain, other)
   end
   local without, with = median(times[1]), median(times[2])
   print(
-    ("| %s | %.3g ms | %.3g ms | %.2f |"):format(label, 1e3 * without, 1e3 * with, with / without)
+    ("| %s | %.4g ms | %.4g ms | %.2f |"):format(label, 1e3 * without, 1e3 * with, with / without)
   )
 end
 

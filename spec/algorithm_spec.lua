@@ -184,6 +184,9 @@ describe("every element type", function()
     "double",
   } do
     it(element .. " is made, summed, scanned, filtered and sorted", function()
+      if element == "double" and not t.ctx.device:supports "fp64" then
+        pending "the device has no doubles"
+      end
       local keys = algorithm.random(ctx, element, 300, { seed = 3 })
       local expected = keys:read()
       table.sort(expected, element == "ulong" and math.ult or nil)
@@ -200,6 +203,9 @@ describe("an expression", function()
   local bytes = ctx:buffer("uchar", { 200, 100 })
 
   it("has the type of its inputs, unless told or unless it yields a float", function()
+    if not t.ctx.device:supports "fp64" then
+      pending "the device has no doubles"
+    end
     local function result(...)
       local out = algorithm.map(...)
       return { out.type, out[1] }
@@ -219,6 +225,9 @@ describe("an expression", function()
   end)
 
   it("is reduced in its own type", function()
+    if not t.ctx.device:supports "fp64" then
+      pending "the device has no doubles"
+    end
     assert.equal(
       2,
       algorithm.argmax("(double)a", { a = ctx:buffer("int", { 1 << 24, (1 << 24) + 1 }) })
@@ -305,8 +314,11 @@ describe("random", function()
         :sub(1, 16)
     end
     assert.same(
-      { "d7f18bf2cbe7d487", "61e034ee098d151b", "96663263646a22c3" },
-      { digest "float", digest("float", "normal"), digest("double", "normal") }
+      { "d7f18bf2cbe7d487", "61e034ee098d151b" },
+      { digest "float", digest("float", "normal") }
+    )
+    assert.is_true(
+      not ctx.device:supports "fp64" or digest("double", "normal") == "96663263646a22c3"
     )
   end)
 

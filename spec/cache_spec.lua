@@ -44,6 +44,9 @@ describe("the cache", function()
   end)
 
   it("gives the same warnings and argument checks as a fresh build", function()
+    if t.on "rusticl" then
+      pending "rusticl keeps no log of a build that succeeds"
+    end
     local _ <close> = fresh_cache()
     local spec = {
       name = "w.cl",

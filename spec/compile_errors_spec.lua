@@ -92,6 +92,9 @@ end)
 
 describe("a successful build", function()
   it("keeps its warnings, and none of the driver's chatter", function()
+    if t.on "rusticl" then
+      pending "rusticl keeps no log of a build that succeeds"
+    end
     local program =
       ctx:build { name = "w.cl", source = t.unique() .. "#warning mind this\n" .. K(1) }
     assert.equal(1, #program.diagnostics)
@@ -107,7 +110,8 @@ describe("a hint", function()
       assert(not t.ctx.device:supports "fp64")
       shim.mode("failing device", t.ctx.device, "<kernel>:2:1: error: use of type 'double' requires cl_khr_fp64 support")
       t.fails("compile", "has no double precision", t.ctx.build, t.ctx, { source = t.K(1), cache = false })]]
-    t.lacks(failure "kernel void k(global double *o) { o[0].x = 1; }", "hint")
+    local err = failure "kernel void k(global double *o) { o[0].x = 1; }"
+    assert.equal(ctx.device:supports "fp64", err.hints[1] == nil)
   end)
 
   it("says what half needs", function()

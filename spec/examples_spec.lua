@@ -95,10 +95,16 @@ describe("the example", function()
   end)
 
   it("matrix_product multiplies", function()
+    if t.on "rusticl" then
+      pending "llvmpipe runs groups of at most 32"
+    end
     assert_product(select(2, run "matrix_product"))
   end)
 
   it("tune_matrix_product finds a tile", function()
+    if t.on "rusticl" then
+      pending "llvmpipe runs groups of at most 32"
+    end
     local printed, a, b, c, results = run "tune_matrix_product"
     assert_product(a, b, c)
     assert.equal("ok", t.has(printed, "best: TILE") and results[1].status)

@@ -8,6 +8,9 @@ for _, what in ipairs { "call", "allocation" } do
     function()
       for name in pairs(examples.arguments) do
         it("in " .. name, function()
+          if name:find "matrix_product" and t.on "rusticl" then
+            pending "llvmpipe runs groups of at most 32"
+          end
           t.script(SWEEP:format(what, name))
         end)
       end

@@ -108,6 +108,9 @@ describe("damaged input never breaks the parser of", function()
 
   fuzz("object symbols", function()
     local binary = t.ctx:compile("int f(int); " .. t.K "f(1)"):binary()
+    if t.on "rusticl" then
+      pending "its objects are SPIR-V"
+    end
     assert(#bitcode.symbols(binary) >= 2)
     return binary
   end, function(binary)

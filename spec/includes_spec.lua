@@ -113,6 +113,9 @@ end)
 
 describe("__FILE__", function()
   it("is the user's name for the file, and diagnostics keep their lines", function()
+    if t.on "rusticl" then
+      pending "rusticl keeps no log of a build that succeeds"
+    end
     local spec = {
       name = "main.cl",
       source = t.unique()

@@ -60,6 +60,9 @@ describe("a launch", function()
   end)
 
   it("takes the largest group that the device has", function()
+    if t.on "rusticl" then
+      pending "llvmpipe runs groups of at most 32"
+    end
     local size = math.min(ctx.device.max_work_group_size, 1024)
     local out = ctx:buffer("int", size)
     program:kernel("ids"):run({ size, group = size }, out)

@@ -144,6 +144,9 @@ describe("defines", function()
   end)
 
   it("keep floats exact, with inf and nan", function()
+    if not t.ctx.device:supports "fp64" then
+      pending "the device has no doubles"
+    end
     for _, value in ipairs { 0.1, 1 / 3, 5e-324, -1e300, 2.0, -math.huge } do
       assert.equal(
         value,

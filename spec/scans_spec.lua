@@ -149,6 +149,9 @@ describe("a range of awkward size", function()
   end
 
   it("is split whatever the variables and comments are called", function()
+    if t.on "rusticl" then
+      pending "llvmpipe runs groups of at most 32"
+    end
     assert.equal(
       2,
       launches "// no barrier\nkernel void k(global int *o) { int local_i = get_global_id(0), group = 1; o[local_i] = group; }"
@@ -257,6 +260,9 @@ describe("options", function()
   end)
 
   it("of a C compiler work on every driver", function()
+    if t.on "rusticl" then
+      pending "rusticl keeps no log of a build that succeeds"
+    end
     local source = t.unique()
       .. "#ifdef X\n#error X\n#endif\nkernel void k(global int *o) { int unused; *o = 1; }"
     local program = ctx:build { source = source, options = "-DX -UX -O2 -Wall" }

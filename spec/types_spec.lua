@@ -31,6 +31,9 @@ end
 describe("every built-in type", function()
   for _, scalar in ipairs(SCALARS) do
     it(scalar .. " goes through a kernel, as elements and by value", function()
+      if scalar == "double" and not t.ctx.device:supports "fp64" then
+        pending "the device has no doubles"
+      end
       math.randomseed(#scalar)
       local parameters, statements, arguments = {}, {}, {}
       for i, lanes in ipairs(LANES) do
@@ -211,6 +214,9 @@ describe("structs", function()
   end)
 
   it("have arrays of several dimensions flat, and never take a number for a union", function()
+    if t.on "rusticl" then
+      pending "rusticl gives a struct that holds a union the wrong size"
+    end
     local k = t.kernel [[typedef struct { float m[2][2]; union { float f; int i; } u; } M;
       kernel void k(global float *o, M p) { *o = p.m[1][0] + p.u.f; }]]
     local out = ctx:buffer("float", 1)
@@ -239,6 +245,9 @@ describe("typedefs", function()
     kernel void k(global real *o, real x, Switch s) { o[0] = s * x; }]]
 
   it("are resolved by the compiler", function()
+    if not t.ctx.device:supports "fp64" then
+      pending "the device has no doubles"
+    end
     for wide, element in pairs { [0] = "float", "double" } do
       local k, out = t.kernel { source = source, defines = { WIDE = wide } }, ctx:buffer(element, 1)
       k:run(1, out, 0.1, 1)

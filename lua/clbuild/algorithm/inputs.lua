@@ -19,6 +19,9 @@ local inputs = {}
 ---From here on a float does not hold every integer.
 local FLOAT_INTEGERS = 1 << 24
 
+-- rusticl would drop a cast to float and back.
+local SPANS_OVER_24_BITS = "clz((ulong)abs(x) & -(ulong)abs(x)) - clz((ulong)abs(x)) >= 24"
+
 ---@param given any
 ---@return clbuild.Input[] inputs in which Lua numbers have no type yet
 function inputs.read(given)
@@ -136,7 +139,7 @@ end
 function inputs.narrow(all, reason)
   local function is_inexact(input)
     local sum = require("clbuild.algorithm").sum
-    return has_long_integers(input) and sum("(long)(float)x != (long)x", { x = input.value }) > 0
+    return has_long_integers(input) and sum(SPANS_OVER_24_BITS, { x = input.value }) > 0
   end
   for _, input in ipairs(all) do
     local loser = input.is_widened

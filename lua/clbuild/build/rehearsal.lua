@@ -27,6 +27,12 @@ local rehearsal = {}
 ---@field link_options string[]?
 
 ---@param parent clbuild.Context | clbuild.Program
+---@return clbuild.Context
+local function context_of(parent)
+  return objects.class_of(parent) == "program" and parent.context or parent --[[@as clbuild.Context]]
+end
+
+---@param parent clbuild.Context | clbuild.Program
 ---@param target clbuild.Target
 ---@return boolean
 function rehearsal.is_wanted(parent, target)
@@ -34,8 +40,7 @@ function rehearsal.is_wanted(parent, target)
     return interpreter and target.isolate or false
   end
   local chosen = system.getenv "CLBUILD_ISOLATE"
-  local ctx = objects.class_of(parent) == "program" and parent.context or parent
-  return chosen and chosen ~= "0" or not chosen and ctx.checked
+  return chosen and chosen ~= "0" or not chosen and context_of(parent).checked
 end
 
 ---@param recipe clbuild.Recipe
@@ -64,9 +69,13 @@ function rehearsal.run(parent, calls, jobs)
     return {}
   end
   local _ <close> = timeline.span(parent, "workers")
-  local module = "clbuild.api.build_worker"
-  return errors.attempt(CANNOT_START, pool.run, interpreter, module, calls[1].devices, calls, jobs)
-    or {}
+  local crew = {
+    lua = interpreter,
+    module = "clbuild.api.build_worker",
+    common = calls[1].devices,
+    variables = quirks.of(context_of(parent).devices).worker_variables,
+  }
+  return errors.attempt(CANNOT_START, pool.run, crew, calls, jobs) or {}
 end
 
 ---@param result clbuild.TaskResult?

@@ -90,13 +90,19 @@ function project.build(ctx, line)
     return part.kind == "source"
   end)
   local progress <close> = new_progress(not line.json)
-  progress:show(0, #line, line[1])
-  local built = ctx:build_all(list.merge(sources, {
+  local settings = {
     jobs = line.jobs and (math.tointeger(tonumber(line.jobs)) or line.jobs),
     compile_only = not is_whole,
     keep_going = true,
     isolate = isolate,
-  }))
+  }
+  -- Several jobs show their own progress.
+  local built, step = {}, line.jobs and #sources or 1
+  for first = 1, #sources, math.max(step, 1) do
+    progress:show(first - 1, #line, sources[first].name)
+    local batch = table.move(sources, first, first + step - 1, 1, list.copy(settings))
+    list.extend(built, ctx:build_all(batch))
+  end
   local parts = list.map(opened, function(part)
     local result = part.kind == "source" and table.remove(built, 1) or part
     return attempt(verdict, function()

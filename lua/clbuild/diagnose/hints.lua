@@ -96,12 +96,14 @@ function RULES.options(case)
   local options = case.unit.options
   local is_refused = case.code == CL_INVALID_BUILD_OPTIONS
     or case.code == CL_INVALID_COMPILER_OPTIONS
+    or case.log:find "Couldn't create Clang invocation" -- all that rusticl says
   if case.errors[1] or not options[1] then
     return nil
   end
   local culprit = list.find(options, function(option)
     return case.log:find(option, 1, true) or option:find "^%-cl%-std=" and case.log:find "cl%-std"
   end)
+  culprit = culprit or is_refused and not options[2] and options[1] or nil
   local version = culprit and culprit:match "^%-cl%-std=(.*)"
   if version then
     return ("%s does not know the language version %s; it has %s"):format(

@@ -74,11 +74,12 @@ local SYMBOL_PATTERNS = {
   { "Cannot find symbol (%S+) in kernel library", "undefined" }, -- PoCL
   { "Symbols not found: %[([^%[%]]*)%]", "undefined" }, -- Intel
   { "Unresolved extern %a+ '([^']*)'", "undefined" }, -- NVIDIA
+  { 'Type mismatch on symbol "([^"]*)"', "mismatch" }, -- SPIR-V's linker
   { "Linking globals named '([^']*)'", "duplicate" }, -- LLVM's linker
 }
 
 ---@param text string
----@return table<string, "undefined" | "duplicate"> problems by the symbol that the log names
+---@return table<string, "undefined" | "duplicate" | "mismatch"> problems by the symbol that the log names
 function log.symbols(text)
   local problems = {}
   for _, pattern in ipairs(SYMBOL_PATTERNS) do

@@ -152,7 +152,7 @@ end
 function symbols.problems(recipe)
   local by_name, is_complete = gather(recipes.leaves(recipe))
   local declared = {}
-  return list.map(list.keys(by_name), function(name)
+  local problems = list.map(list.keys(by_name), function(name)
     local problem = judge(name, by_name[name])
     if problem and problem.problem == "undefined" then
       local matters = recipe.kind ~= "library"
@@ -164,11 +164,16 @@ function symbols.problems(recipe)
     end
     return problem
   end)
+  -- driver/compiler.lua may add a function, which the user should hear of only as a last resort.
+  local own = list.filter(problems, function(problem)
+    return not problem.name:find "^clbuild_version_"
+  end)
+  return own[1] and own or problems
 end
 
 ---For objects that cannot be read: what the log names, in the units whose text has the name.
 ---@param recipe clbuild.Recipe
----@param named table<string, "undefined" | "duplicate">
+---@param named table<string, "undefined" | "duplicate" | "mismatch">
 ---@param locate clbuild.Locator
 ---@return clbuild.Problem[]
 function symbols.problems_in_log(recipe, named, locate)
@@ -176,8 +181,13 @@ function symbols.problems_in_log(recipe, named, locate)
     local name = demangle(mangled)
     local leaves = list.map(recipes.leaves(recipe), function(leaf)
       local roles = locate(leaf, { [name] = true })[name]
-      return roles and (named[mangled] == "undefined" or roles.definition) and leaf or nil
+      return roles and (named[mangled] ~= "duplicate" or roles.definition) and leaf or nil
     end)
+    -- The definition comes first, as it does from a symbol table.
+    local definers = list.filter(named[mangled] == "mismatch" and leaves or {}, function(leaf)
+      return locate(leaf, { [name] = true })[name].definition
+    end)
+    leaves = list.unique(list.extend(definers, leaves))
     return { name = name, problem = named[mangled], leaves = leaves }
   end)
 end

@@ -25,6 +25,7 @@ local list = require "clbuild.support.list"
 ---@field variable_prefixes string[]? of the variables that may change what the compiler produces
 ---@field objects_need_one_version boolean?
 ---@field w_is_for_good boolean?
+---@field worker_variables table<string, string>?
 ---@field crash_advice string?
 ---@field no_device_advice string?
 
@@ -82,6 +83,8 @@ local DRIVERS = {
     argument_info_needs_parameters = true,
     -- After one build with -w, no build in the process has warnings.
     w_is_for_good = true,
+    -- A context then opens sooner, and a worker runs nothing.
+    worker_variables = { CUDA_DEVICE_MAX_CONNECTIONS = "1" },
     -- A longer one damages the heap.
     longest_kernel_name = 256,
     variable_prefixes = { "CUDA_FORCE_", "NV_", "__NV" },

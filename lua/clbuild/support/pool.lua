@@ -57,20 +57,25 @@ local function blame(ended, folder, results)
   return false
 end
 
----@param lua string the interpreter
----@param module string whose value is a function that calls `pool.serve`
----@param common any plain data for all the tasks
+---@class clbuild.Crew
+---@field lua string the interpreter
+---@field module string whose value is a function that calls `pool.serve`
+---@field common any plain data for all the tasks
+---@field variables table<string, string>? added to the environment
+
+---@param crew clbuild.Crew
 ---@param tasks { name: string }[] plain data
 ---@param jobs integer
 ---@return clbuild.TaskResult[]
-function pool.run(lua, module, common, tasks, jobs)
+function pool.run(crew, tasks, jobs)
   local shared <close> = new_folder("tasks_" .. system.pid())
   local running <close> = setmetatable({}, RUNNING) ---@type clbuild.Worker[]
   local progress <close> = new_progress(true)
   local folder, results, done, started = shared.path, {}, 0, system.clock()
   local function start_one()
     running[#running + 1] = worker.new()
-    running[#running]:start(lua, module, { folder = folder, count = #tasks, common = common })
+    local request = { folder = folder, count = #tasks, common = crew.common }
+    running[#running]:start(crew.lua, crew.module, request, crew.variables)
   end
   for index, task in ipairs(tasks) do
     results[index] = {}
