@@ -30,6 +30,8 @@ describe("a Lua float beside integers", function()
     assert.same({ 2.5, 3 }, algorithm.map("max((float)x, k)", { x = ints(1, 3), k = 2.5 }):read())
     local inputs = { t = times, m = 1700000010.0 }
     t.fails("argument", "would lose digits", algorithm.map, "max((float)t, m) - m", inputs)
+    inputs.j = 0.5
+    assert.is_true(not HAS_DOUBLES or algorithm.sum("t - m + max(0.0f, j)", inputs) == 1.5)
     t.fails("compile", "'nothing'", algorithm.map, "t - m + nothing", inputs)
   end)
 end)

@@ -163,6 +163,25 @@ describe("the tuner's arguments", function()
     assert.equal("ok", select(2, tune(options))[2].status)
   end)
 
+  it("are as `args` leaves them for each try, and are restored through new views too", function()
+    local whole = ctx:buffer("int", 2)
+    local _, results = tune {
+      context = ctx,
+      spec = "kernel void k(global int *o) { o[0] += o[1]; }",
+      kernel = "k",
+      space = { V = { 1, 2, 3 } },
+      range = 1,
+      remember = false,
+      args = function(config)
+        return { whole:write({ config.V }, 2):slice(1, 2) }
+      end,
+      check = function(config)
+        return whole[1] == config.V
+      end,
+    }
+    assert.same({ "ok", 0 }, { results[3].status, whole[1] })
+  end)
+
   it("are let go when `args` makes new ones", function()
     local made, most = setmetatable({}, { __mode = "v" }), 0
     tune {
@@ -175,6 +194,7 @@ describe("the tuner's arguments", function()
       args = function()
         local buffer, alive = ctx:buffer("int", 1), 0
         made[{}] = buffer
+        collectgarbage()
         for _ in pairs(made) do
           alive = alive + 1
         end

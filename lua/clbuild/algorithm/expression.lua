@@ -86,24 +86,32 @@ end
 ---A double does not fit everywhere that a float does: max((float)x, k) is ambiguous.
 function Expression:settle_doubles()
   local workspace = self.workspace
-  local takes_doubles = workspace.has_doubles
-    and workspace:keep("doubles\0" .. self.key, function()
-      return errors.attempt(errors.OF_CODE, self.exact_type, self) ~= nil
-    end)
-  if not takes_doubles then
-    local narrowed = list.map(self.inputs, function(input)
-      return list.merge(input, { type = input.is_widened and "float" or nil })
-    end)
-    local as_floats = setmetatable(list.merge(self, { inputs = narrowed }), Expression)
-    self.key = key_of(as_floats)
-    as_floats.key = self.key
-    as_floats:exact_type() -- an expression that is simply wrong gets the compiler's message
-    inputs.narrow(
-      self.inputs,
-      workspace.has_doubles and "the expression takes no double there"
-        or workspace.ctx.device.name .. " has no doubles"
-    )
+  local function compiles()
+    self.key = key_of(self)
+    return workspace.has_doubles
+      and workspace:keep("compiles\0" .. self.key, function()
+        return errors.attempt(errors.OF_CODE, self.exact_type, self) ~= nil
+      end)
   end
+  if compiles() then
+    return
+  end
+  local numbers = list.filter(self.inputs, is_widened)
+  for _, input in ipairs(numbers) do
+    input.type = "float"
+  end
+  self.key = key_of(self)
+  self:exact_type() -- an expression that is simply wrong gets the compiler's message
+  for _, input in ipairs(numbers) do
+    input.type = "double"
+    input.type = compiles() and "double" or "float"
+  end
+  self.key = key_of(self)
+  inputs.check_narrowed(
+    self.inputs,
+    workspace.has_doubles and "the expression takes no double there"
+      or workspace.ctx.device.name .. " has no doubles"
+  )
 end
 
 ---@param buffer clbuild.Buffer

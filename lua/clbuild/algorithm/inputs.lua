@@ -16,8 +16,8 @@ local inputs = {}
 ---@field is_buffer boolean?
 ---@field is_widened boolean? a Lua float that is a double for the sake of integers
 
----From here on a float does not hold every integer.
-local FLOAT_INTEGERS = 1 << 24
+-- Past 2^24 a float does not hold every integer, and taking a number this large away can show it.
+local LARGE = 1 << 20
 
 -- rusticl would drop a cast to float and back.
 local SPANS_OVER_24_BITS = "clz((ulong)abs(x) & -(ulong)abs(x)) - clz((ulong)abs(x)) >= 24"
@@ -126,26 +126,27 @@ function inputs.type_numbers(all, common, result)
         and (
           is_integer(common or result)
           or list.find(all, has_long_integers) ~= nil
-            and (math.abs(number) >= FLOAT_INTEGERS or float_loses_digits(number))
+            and (math.abs(number) >= LARGE or float_loses_digits(number))
         )
       input.type = (widest == "double" or input.is_widened) and "double" or "float"
     end
   end
 end
 
----Makes the widened numbers floats after all, or raises if that would lose digits.
+---Raises if a widened number that has to be a float after all would lose digits.
 ---@param all clbuild.Input[]
 ---@param reason string why they cannot be doubles
-function inputs.narrow(all, reason)
+function inputs.check_narrowed(all, reason)
   local function is_inexact(input)
     local sum = require("clbuild.algorithm").sum
     return has_long_integers(input) and sum(SPANS_OVER_24_BITS, { x = input.value }) > 0
   end
   for _, input in ipairs(all) do
     local loser = input.is_widened
+      and input.type == "float"
       and (
         float_loses_digits(input.value) and input
-        or math.abs(input.value) >= FLOAT_INTEGERS and list.find(all, is_inexact)
+        or math.abs(input.value) >= LARGE and list.find(all, is_inexact)
       )
     if loser then
       errors.raise(
@@ -159,7 +160,6 @@ function inputs.narrow(all, reason)
         input.name
       )
     end
-    input.type = input.is_widened and "float" or input.type
   end
 end
 

@@ -45,7 +45,11 @@ local function chained_comparison(code, preamble)
       pending[depth], depth = nil, depth - 1
     elseif not is_word and not BINDS_TIGHTER[token] then
       pending[depth] = nil
-    elseif is_word and previous:find "[%w_)]$" and preamble:find(token, 1, true) then
+    elseif
+      token:find "^[%a_]"
+      and previous:find "[%w_)]$"
+      and preamble:find("define%s+" .. token .. "%s")
+    then
       pending[depth] = nil -- a macro that stands for an operator
     end
     previous = token

@@ -7,8 +7,13 @@ local objects = require "clbuild.support.objects"
 
 ---@param expression clbuild.Expression
 ---@param size integer
----@return boolean may_ask a cast or a literal in it is of a type with more bytes
+---@return boolean may_ask a cast, a literal or a number in it is of a type with more bytes
 local function may_ask_for_more(expression, size)
+  for _, input in ipairs(expression.inputs) do
+    if math.type(input.value) == "integer" and input.type == "long" and size < 8 then
+      return true
+    end
+  end
   for word in expression.text:gmatch "[%w_]+" do
     local is_long = word:find "^%d%w*[lL][uU]?$" or word:find(("^" .. ("%d"):rep(10)))
     local scalar = elements.SCALARS[is_long and "long" or word:match "^convert_(%a+)" or word]

@@ -1,5 +1,5 @@
 -- Advice on a failed compile. A new hint is a new function in RULES, which returns nil unless it
--- applies. Advice on a failed link is in link_report.lua.
+-- applies. They are shown in the order of their names. Advice on a failed link is in link_report.lua.
 
 local list = require "clbuild.support.list"
 local quirks = require "clbuild.driver.quirks"

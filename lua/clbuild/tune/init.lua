@@ -168,13 +168,11 @@ end
 
 ---@param search clbuild.Search
 ---@param config clbuild.Config
----@param snapshots clbuild.Snapshots
 ---@param made (clbuild.Program | clbuild.Error)?
 ---@return clbuild.Try
-local function try(search, config, snapshots, made)
+local function try(search, config, made)
   local range, arguments = launch_of(search, config)
-  snapshots:add(arguments)
-  snapshots:restore()
+  local _ <close> = new_snapshots(arguments)
   local step = "build"
   local ok, result = errors.protect(function()
     local program <close> = build(search, config, made)
@@ -210,9 +208,8 @@ local function is_faster(a, b)
 end
 
 ---@param search clbuild.Search
----@param snapshots clbuild.Snapshots
 ---@return clbuild.TuningResults
-local function try_all(search, snapshots)
+local function try_all(search)
   local progress <close> = new_progress(search.progress ~= false)
   local results, best, deadline = {}, nil, cl.clock() + search.budget
   local configs, batch, made = search.configs, {}, {}
@@ -225,7 +222,7 @@ local function try_all(search, snapshots)
     local config = table.remove(batch, 1)
     local leader = best and ("best %.3g ms, "):format(1e3 * best.seconds) or ""
     progress:show(#results, #configs, leader .. space.spell(config))
-    local result = try(search, config, snapshots, table.remove(made, 1))
+    local result = try(search, config, table.remove(made, 1))
     results[#results + 1], best = result, is_faster(result, best or {}) and result or best
   end
   table.sort(results, is_faster)
@@ -270,15 +267,14 @@ end
 ---The check may have changed since, either way, and so may the arguments that a launch failed on.
 ---@param search clbuild.Search
 ---@param results clbuild.TuningResults
----@param snapshots clbuild.Snapshots
 ---@param checks_winner boolean? even if there is no `check`
 ---@return boolean
-local function still_stand(search, results, snapshots, checks_winner)
+local function still_stand(search, results, checks_winner)
   for i, each in ipairs(results) do
     local may_differ = i == 1 and (search.check or checks_winner)
       or each.status == "check"
       or each.status == "launch" and each.kind
-    if may_differ and try(search, each.config, snapshots).status ~= each.status then
+    if may_differ and try(search, each.config).status ~= each.status then
       return false
     end
   end
@@ -292,7 +288,6 @@ local function tune(given)
   local search = read_search(given)
   local _ <close> = search.source
 
-  local snapshots <close> = new_snapshots()
   local function file_for(fingerprint)
     return search.remember ~= false and archive.file(subject_of(search, fingerprint))
   end
@@ -301,8 +296,8 @@ local function tune(given)
   -- Release 1.0 filed some searches under a fingerprint that missed a header.
   local old_file = not results and file_for "fingerprint_1_0"
   results = results or old_file and archive.recall(old_file, search.budget)
-  if not results or not still_stand(search, results, snapshots, old_file and true) then
-    results = try_all(search, snapshots)
+  if not results or not still_stand(search, results, old_file and true) then
+    results = try_all(search)
     if results[1].status ~= "ok" then
       fail_all(search, results)
     elseif file then
