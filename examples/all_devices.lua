@@ -1,28 +1,47 @@
 -- lua5.4 all_devices.lua [OUT.ppm [SIZE]]
--- One job over every device of every platform: each computes a band of the Mandelbrot set.
+-- One job over every device of every platform: the Mandelbrot set, in bands that are dealt out as
+-- the devices finish, so that a slow one holds up none of the others.
 
 local cl = require "clbuild"
 local here = arg[0]:match "(.*)/" or "."
 local picture = dofile(here .. "/picture.lua")
 local path, size = arg[1] or "mandelbrot.ppm", tonumber(arg[2]) or 768
 
-local devices, bands = cl.devices(), {}
+local devices = cl.devices()
 if #devices == 0 then
   cl.context() -- raises, and says what to install
 end
-for i, device in ipairs(devices) do
-  local first, rows = size * (i - 1) // #devices, size * i // #devices - size * (i - 1) // #devices
+local band_rows = math.max(size // (8 * #devices), 1)
+local bands, dealt = {}, 0
+
+local function paint_on(device)
   local ctx = cl.context(device)
   local mandelbrot = ctx:build({ file = here .. "/kernels/mandelbrot.cl" }):kernel "mandelbrot"
-  bands[i] = ctx:buffer("uchar", rows * size)
-  mandelbrot:run({ size, rows }, bands[i], size, first)
-  ctx.queue:flush() -- starts it, while the next device is being set up
-  print(("rows %d to %d on %s"):format(first + 1, first + rows, device.name))
+  local band, painted = ctx:buffer("uchar", band_rows * size), 0
+  coroutine.yield() -- until all have built theirs
+  while dealt * band_rows < size do
+    local number, first = dealt + 1, dealt * band_rows
+    local rows = math.min(band_rows, size - first)
+    dealt, painted = number, painted + rows
+    local ran = mandelbrot:enqueue({ size, rows }, band, size, first)
+    coroutine.yield()
+    ran:await()
+    bands[number] = band:read_bytes(1, rows * size)
+  end
+  print(("%d rows on %s"):format(painted, device.name))
+  return "done"
 end
 
-for i, band in ipairs(bands) do
-  bands[i] = band:read_bytes()
+local painters = {}
+for _, device in ipairs(devices) do
+  painters[#painters + 1] = coroutine.wrap(paint_on)
+  painters[#painters](device)
 end
+while painters[1] do
+  local painter = table.remove(painters, 1)
+  painters[#painters + 1] = painter() ~= "done" and painter or nil
+end
+
 local steps = table.concat(bands)
 picture.write(path, size, size, (steps:gsub(".", "%0%0%0\255")))
 print(("wrote %s, %d x %d"):format(path, size, size))

@@ -159,16 +159,18 @@ describe("the example", function()
   end)
 
   it("all_devices splits its work over two devices", function()
-    if not t.on "pocl" then
+    if not t.on("pocl", "remote") then
       pending "the driver has only one device"
     end
     local file = t.folder() .. "/two.ppm"
-    local command = ("%sPOCL_DEVICES='pthread pthread' %s examples/all_devices.lua %s 15"):format(
+    local command = ("%s%s %s examples/all_devices.lua %s 15"):format(
       t.env(),
+      t.on "remote" and "" or "POCL_DEVICES='pthread pthread'",
       t.interpreter,
       file
     )
-    t.has(t.succeeds(command), "rows 1 to 7", "rows 8 to 15")
+    local first, second = t.succeeds(command):match "(%d+) rows on.-\n(%d+) rows on"
+    assert.same({ 15, true }, { first + second, first * second > 0 })
     assert.equal(mandelbrot(15), (t.read(file):sub(-15 * 15 * 3):gsub("(.)..", "%1")))
   end)
 end)

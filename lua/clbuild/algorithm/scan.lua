@@ -22,7 +22,6 @@ local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
 ---@field defines table for scan.cl and monoid.cl
 ---@field total_size integer
 ---@field identity number
-
 ---@field body string? of the element's function
 
 ---An identity goes in once for each tile, so a mere starting value would give nonsense.

@@ -311,7 +311,7 @@ local function from_worker(job)
   local entry = result and result.reply and result.reply.entry
   local made = entry and product.from_entry(job.parent, recipe, target, entry)
   local reports = list.map(made and target.devices or {}, function(device, i)
-    return { device = device, status = "success", log = entry.logs[i] }
+    return { device = device, status = "success", log = made and made.logs[i] or "" }
   end)
   return made, { code = 0, call = "", reports = reports }
 end

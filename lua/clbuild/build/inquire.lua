@@ -9,6 +9,7 @@ local includes = require "clbuild.build.includes"
 local list = require "clbuild.support.list"
 local log = require "clbuild.diagnose.log"
 local product = require "clbuild.build.product"
+local quirks = require "clbuild.driver.quirks"
 local render = require "clbuild.source.render"
 local scan = require "clbuild.source.scan"
 local serial = require "clbuild.support.serial"
@@ -207,6 +208,10 @@ end
 ---@param unit clbuild.Unit
 ---@return clbuild.Rendering
 function inquire.rendering(asker, unit)
+  if unit.files[2] and quirks.of(asker.target.devices).compiles_elsewhere then
+    local names = list.map(unit.files, render.staged_path)
+    return inquire.flat(asker, unit, names)
+  end
   return render.unit(unit, compiler.dialect(asker.target.devices))
 end
 

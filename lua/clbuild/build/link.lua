@@ -143,13 +143,18 @@ end
 ---The programs that the driver is given for one input. A cached input is loaded now. Where its
 ---binary will not do, its units are compiled again.
 ---@param input clbuild.Built
----@param needs_fresh_kernels boolean?
+---@param kind clbuild.ProgramKind of the link
 ---@param scope clbuild.Scope
 ---@return clbuild.Program[]
-local function handles_of(input, needs_fresh_kernels, scope)
-  local must_compile = needs_fresh_kernels
-    and not (input.is_fresh and input.recipe.kind == "object")
-    and list.find(recipes.units(input.recipe) or {}, may_have_kernels)
+local function handles_of(input, kind, scope)
+  local quirk = quirks.of(input.devices)
+  local must_compile = not (input.is_fresh and input.recipe.kind == "object")
+    and (
+      quirk.links_only_fresh_objects
+      or quirk.kernels_need_fresh_objects
+        and kind == "executable"
+        and list.find(recipes.units(input.recipe) or {}, may_have_kernels)
+    )
   if not must_compile then
     local program = input.has_handle and input.program
       or scope:own(compiler.new_program(input.program))
@@ -199,11 +204,12 @@ local function call_linker(parent, recipe, inputs, target)
     rehearse(parent, recipe, inputs, target)
   end
   local scope <close> = new_scope()
-  local needs_fresh_kernels = recipe.kind == "executable"
-    and quirks.of(target.devices).kernels_need_fresh_objects
+  if recipe.kind == "library" and quirks.of(target.devices).links_only_fresh_objects then
+    return product.of_nothing(parent, target)
+  end
   local handles = {}
   for _, input in ipairs(inputs) do
-    list.extend(handles, handles_of(input, needs_fresh_kernels, scope))
+    list.extend(handles, handles_of(input, recipe.kind, scope))
   end
   local program = compiler.new_program(parent)
   local outcome = compiler.link(program, target.devices, recipe, handles)

@@ -97,6 +97,25 @@ function product.from_driver(program, recipe, target, outcome)
   }
 end
 
+---A library that the driver never sees, since links take its objects.
+---@param parent clbuild.Context | clbuild.Program
+---@param target clbuild.Target
+---@return clbuild.Product
+function product.of_nothing(parent, target)
+  local program = compiler.new_program(parent)
+  return {
+    program = program,
+    has_handle = false,
+    cached = false,
+    logs = list.map(target.devices, function()
+      return ""
+    end),
+    kernels = {},
+    binaries = function() end,
+    parameters = parameters_of(program, {}),
+  }
+end
+
 ---@param parent clbuild.Context | clbuild.Program
 ---@param recipe clbuild.Recipe
 ---@param target clbuild.Target

@@ -52,12 +52,12 @@ function run.units(parent, kind, readers, jobs)
     return compile.start(parent, plan.unit(kind, spec), plan.target(parent.devices, spec))
   end
   local starts = list.map(jobs > 1 and readers or {}, function(read)
-    return { errors.attempt(errors.ANY, start, read) }
+    return { start = errors.attempt(errors.ANY, start, read) }
   end)
-  compile.ahead(list.pluck(starts, 1), jobs)
+  compile.ahead(list.pluck(starts, "start"), jobs)
   return list.map(readers, function(read, i)
     return function()
-      return compile.finish(starts[i] and starts[i][1] or start(read))
+      return compile.finish(starts[i] and starts[i].start or start(read))
     end
   end)
 end

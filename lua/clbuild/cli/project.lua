@@ -116,7 +116,7 @@ function project.build(ctx, line)
     verdict.program = parts[1]
   else
     progress:show(#line, #line, "linking")
-    parts.name, parts.isolate = line.output, isolate
+    parts = list.merge(parts, { name = line.output, isolate = isolate })
     verdict.program = attempt(verdict, line.library and ctx.library or ctx.link, ctx, parts)
   end
   return verdict

@@ -166,7 +166,7 @@ function symbols.problems(recipe)
   end)
   -- driver/compiler.lua may add a function, which the user should hear of only as a last resort.
   local own = list.filter(problems, function(problem)
-    return not problem.name:find "^clbuild_version_"
+    return problem and not problem.name:find "^clbuild_version_"
   end)
   return own[1] and own or problems
 end

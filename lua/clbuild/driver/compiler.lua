@@ -182,7 +182,17 @@ function compiler.kernel_names(program)
 end
 
 ---What the driver says of a kernel's parameters: each has { name, type, space, access, const }.
-compiler.parameters = core.program_parameters
+---@param program clbuild.Program
+---@param kernel string
+---@return table[]
+function compiler.parameters(program, kernel)
+  local parameters = core.program_parameters(program, kernel)
+  for _, parameter in ipairs(parameters) do
+    -- PoCL's macros rename whatever has a built-in's name, such as `step`.
+    parameter.name = parameter.name and parameter.name:gsub("^_cl_", "")
+  end
+  return parameters
+end
 
 ---Runs one work item of a kernel over a buffer, and returns the buffer's bytes.
 compiler.run_once = core.program_probe

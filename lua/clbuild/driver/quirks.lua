@@ -26,6 +26,8 @@ local list = require "clbuild.support.list"
 ---@field objects_need_one_version boolean?
 ---@field w_is_for_good boolean?
 ---@field worker_variables table<string, string>?
+---@field compiles_elsewhere boolean?
+---@field links_only_fresh_objects boolean?
 ---@field crash_advice string?
 ---@field no_device_advice string?
 
@@ -64,6 +66,14 @@ local DRIVERS = {
     device = "^basic",
     -- Completing a user event runs the waiting command under that event's own lock.
     user_events_deadlock = true,
+  },
+  {
+    platform = "^Portable Computing Language",
+    device_version = "pocl%-remote",
+    -- The server cannot see the client's headers.
+    compiles_elsewhere = true,
+    -- The server crashes on linking a library, or an object from its binary.
+    links_only_fresh_objects = true,
   },
   {
     platform = "^Intel",
@@ -125,6 +135,17 @@ local DRIVERS = {
 
 local quirks = {}
 
+---@param devices clbuild.Device[]
+---@param field string
+---@param pattern string? nil for no condition
+---@return boolean
+local function any_has(devices, field, pattern)
+  return not pattern
+    or list.find(devices, function(device)
+      return device[field]:find(pattern)
+    end) ~= nil
+end
+
 ---@param platform clbuild.Platform
 ---@param devices clbuild.Device[]
 ---@return clbuild.Quirks
@@ -133,12 +154,8 @@ function quirks.of_platform(platform, devices)
   for _, driver in ipairs(DRIVERS) do
     local applies = name:find(driver.platform)
       and (not driver.version or platform.version:find(driver.version))
-      and (
-        not driver.device
-        or list.find(devices, function(device)
-          return device.name:find(driver.device)
-        end)
-      )
+      and any_has(devices, "name", driver.device)
+      and any_has(devices, "version", driver.device_version)
     found = list.merge(found, applies and driver or nil)
   end
   return found

@@ -15,6 +15,7 @@ local list = require "clbuild.support.list"
 ---@field is_pointer boolean?
 
 ---@class clbuild.Question
+---@field is_refused boolean?
 ---@field type_text string
 ---@field members clbuild.Member[]? to measure; a scan or an argument proposes them
 ---@field asks_if_complete boolean? have the compiler confirm that there are no others

@@ -75,9 +75,9 @@ function suspicion.private_memory(unit)
   local code, elements = units.code(unit), 0
   local NOT_TYPES = { ["return"] = true, ["else"] = true, ["do"] = true, define = true }
   for start, before, sizes in code:gmatch "%f[%w_]()([%w_]+)[%s*]+[%a_][%w_]*%s*(%[[^;=,)]*)" do
-    ---@cast start integer
-    local statement = code:sub(math.max(start - 60, 1), start - 1):match "[^;{}\n]*$"
-    local is_product = code:find("^[%w_]+%s*%*", start) and statement:find "[=(,+%-*/]"
+    local first = math.tointeger(start) or 1
+    local statement = code:sub(math.max(first - 60, 1), first - 1):match "[^;{}\n]*$"
+    local is_product = code:find("^[%w_]+%s*%*", first) and statement:find "[=(,+%-*/]"
     if
       not NOT_TYPES[before]
       and not is_product

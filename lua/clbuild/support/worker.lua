@@ -15,7 +15,7 @@ local POLL_SECONDS = 0.002
 
 -- The module's name is one of clbuild's own, and the rest is quoted.
 local BOOTSTRAP =
-  'package.path, package.cpath = %q, %q require "clbuild" require("clbuild.support.worker").serve(%q, %q, %d)'
+  'package.path, package.cpath = %q, %q require(%q) require("clbuild.support.worker").serve(%q, %q, %d)'
 
 ---@class clbuild.Worker
 ---@field folder string which the worker may use too
@@ -59,7 +59,8 @@ function Worker:start(lua, module, request, changes)
   for name, value in pairs(list.merge(system.environment(), changes)) do
     environment[#environment + 1] = value and name .. "=" .. value or nil
   end
-  local code = BOOTSTRAP:format(package.path, package.cpath, module, self.folder, system.pid())
+  local code =
+    BOOTSTRAP:format(package.path, package.cpath, "clbuild", module, self.folder, system.pid())
   local done, reason = system.create(self.folder .. "/request", serial.encode(request), true)
   if done then
     self.child, reason =

@@ -231,7 +231,6 @@ end
 
 ---What makes another search this same one. docs/formats.md fixes it.
 ---@param search clbuild.Search
-
 ---@param fingerprint string the field that stands for a program's code
 ---@return table
 local function subject_of(search, fingerprint)
