@@ -93,6 +93,9 @@ describe("views", function()
   it("go to a kernel only if they are aligned", function()
     local k, step = t.kernel(t.K(5)), ctx.device.mem_base_addr_align // 32
     local whole = ctx:buffer("int", 2 * step)
+    if t.on "remote" then
+      return t.fails("device", "ignore the slice's offset", k.run, k, 1, whole:slice(step + 1))
+    end
     k:run(1, whole:slice(step + 1, 2 * step))
     assert.same({ 0, 5 }, whole:read(step, step + 1))
     t.fails(

@@ -42,7 +42,11 @@ DRIVERS ?= $(shell tools/on-driver)
 test-drivers: module $(HELPERS) ## run the specs on each installed driver
 	@$(SUITE) "$(DRIVERS)" $(LUA) $(BUSTED) $(SPECS)
 
-LUA55 = $(TOOLS)/lua55
+REMOTE_SPECS = $(patsubst %,spec/%_spec.lua,programs link_errors compile_errors buffers algorithm remote)
+test-remote: module $(HELPERS) ## run some of the specs on two of PoCL's remote servers
+	@tools/with-servers $(MAKE) --no-print-directory test SPECS="$(or $(SPECS),$(REMOTE_SPECS))"
+
+LUA55 =  $(TOOLS)/lua55
 test-lua55: ## run the specs on Lua 5.5
 	@LUA_PATH="/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;" $(MAKE) --no-print-directory test \
 		BUILD=$(BUILD)/lua55 LUA_VERSION=5.5 LUA=$(LUA55)/bin/lua LUA_CFLAGS=-I$(LUA55)/include \

@@ -186,7 +186,10 @@ static int get_access(lua_State *L) {
 }
 
 static int get_aligned(lua_State *L) {
-    lua_pushboolean(L, live_view(L)->offset % slice_alignment(member_context(L, 1)) == 0);
+    size_t offset = live_view(L)->offset;
+    const Context *context = member_context(L, 1);
+    lua_pushboolean(L, offset == 0 || (offset % slice_alignment(context) == 0 &&
+                                       !context->devices->ignores_slice_offsets));
     return 1;
 }
 

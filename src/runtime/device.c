@@ -21,6 +21,9 @@ Status device_measure(cl_device_id id, Device *device) {
     TRY(device_query(id, CL_DEVICE_TYPE, sizeof type, &type));
     device->is_simulator = (type & CL_DEVICE_TYPE_CPU) && (type & CL_DEVICE_TYPE_GPU);
     device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !device->is_simulator;
+    char version[512] = "";
+    clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+    device->ignores_slice_offsets = strstr(version, "pocl-remote") != NULL;
     for (size_t end = strlen(name); end > 0 && name[end - 1] == ' '; end--)
         name[end - 1] = '\0';
     device->name = phrase("%s", name + strspn(name, " "));

@@ -18,6 +18,8 @@ static size_t address_budget(void) {
 }
 
 Checking guard_choose_checking(const Context *context) {
+    if (context->devices->ignores_slice_offsets)
+        return CHECKING_OFF;
     for (const Device *device = context->devices; device < context->devices + context->device_count;
          device++) {
         cl_device_exec_capabilities abilities = 0;

@@ -209,8 +209,8 @@ end
 
 ---A build can succeed with a symbol missing, and then skip the kernel or compute garbage.
 ---@param job clbuild.Job
----@param outcome clbuild.Outcome
-local function check_after(job, outcome)
+---@param outcome clbuild.Outcome? nil to check before the build
+local function check_symbols(job, outcome)
   local functions_too = quirks.of(job.target.devices).accepts_undefined_functions
   if
     job.recipe.kind ~= "executable"
@@ -341,6 +341,9 @@ local function attempt(job)
   end
   if not target.is_known_good then
     check_before(job)
+    if quirks.of(target.devices).undefined_is_fatal then
+      check_symbols(job)
+    end
   end
   local outcome
   made, outcome = from_worker(job)
@@ -350,7 +353,7 @@ local function attempt(job)
   if not made then
     return nil, outcome
   elseif not target.is_known_good then
-    check_after(job, outcome --[[@as clbuild.Outcome]])
+    check_symbols(job, outcome)
   end
   product.keep(made, recipe, target, key)
   return conclude(job, made, key)

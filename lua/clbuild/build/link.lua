@@ -100,6 +100,7 @@ local function check_before(recipe, target, problems, locate)
   local is_fatal = repeated
     or list.find(problems, function(each)
       return each.problem == "mismatch"
+        or each.problem == "undefined" and quirk.undefined_is_fatal
         or each.problem == "duplicate" and quirk.duplicates_are_fatal
     end)
   if is_fatal then

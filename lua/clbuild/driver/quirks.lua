@@ -28,6 +28,7 @@ local list = require "clbuild.support.list"
 ---@field worker_variables table<string, string>?
 ---@field compiles_elsewhere boolean?
 ---@field links_only_fresh_objects boolean?
+---@field undefined_is_fatal boolean?
 ---@field crash_advice string?
 ---@field no_device_advice string?
 
@@ -74,6 +75,8 @@ local DRIVERS = {
     compiles_elsewhere = true,
     -- The server crashes on linking a library, or an object from its binary.
     links_only_fresh_objects = true,
+    -- And on linking with a symbol that nothing defines.
+    undefined_is_fatal = true,
   },
   {
     platform = "^Intel",
@@ -142,8 +145,9 @@ local quirks = {}
 local function any_has(devices, field, pattern)
   return not pattern
     or list.find(devices, function(device)
-      return device[field]:find(pattern)
-    end) ~= nil
+        return device[field]:find(pattern)
+      end)
+      ~= nil
 end
 
 ---@param platform clbuild.Platform
