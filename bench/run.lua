@@ -86,7 +86,7 @@ local function run(peer, case, cache)
     quote(folder .. "/" .. cache),
     peer.command,
     is_basic and "launch" or case,
-    quote(is_basic and "basic" or device.name),
+    quote(is_basic and (device.name:find "^pthread" and "basic" or "minimal") or device.name),
     elements,
     quote(folder)
   )

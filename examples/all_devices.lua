@@ -12,7 +12,7 @@ if #devices == 0 then
   cl.context() -- raises, and says what to install
 end
 local band_rows = math.max(size // (8 * #devices), 1)
-local bands, dealt = {}, 0
+local painters, bands, dealt = {}, {}, 0
 
 local function paint_on(device)
   local ctx = cl.context(device)
@@ -25,14 +25,15 @@ local function paint_on(device)
     dealt, painted = number, painted + rows
     local ran = mandelbrot:enqueue({ size, rows }, band, size, first)
     coroutine.yield()
-    ran:await()
+    if painters[1] then -- others are waiting for a turn
+      ran:await()
+    end
     bands[number] = band:read_bytes(1, rows * size)
   end
   print(("%d rows on %s"):format(painted, device.name))
   return "done"
 end
 
-local painters = {}
 for _, device in ipairs(devices) do
   painters[#painters + 1] = coroutine.wrap(paint_on)
   painters[#painters](device)

@@ -42,7 +42,7 @@ DRIVERS ?= $(shell tools/on-driver)
 test-drivers: module $(HELPERS) ## run the specs on each installed driver
 	@$(SUITE) "$(DRIVERS)" $(LUA) $(BUSTED) $(SPECS)
 
-REMOTE_SPECS = $(patsubst %,spec/%_spec.lua,programs link_errors compile_errors buffers algorithm remote)
+REMOTE_SPECS = $(patsubst %,spec/%_spec.lua,programs compile_errors buffers remote)
 test-remote: module $(HELPERS) ## run some of the specs on two of PoCL's remote servers
 	@tools/with-servers $(MAKE) --no-print-directory test SPECS="$(or $(SPECS),$(REMOTE_SPECS))"
 

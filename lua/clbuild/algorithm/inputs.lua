@@ -19,9 +19,6 @@ local inputs = {}
 -- Past 2^24 a float does not hold every integer, and taking a number this large away can show it.
 local LARGE = 1 << 20
 
--- rusticl would drop a cast to float and back.
-local SPANS_OVER_24_BITS = "clz((ulong)abs(x) & -(ulong)abs(x)) - clz((ulong)abs(x)) >= 24"
-
 ---@param given any
 ---@return clbuild.Input[] inputs in which Lua numbers have no type yet
 function inputs.read(given)
@@ -133,14 +130,23 @@ function inputs.type_numbers(all, common, result)
   end
 end
 
+---Reads the buffer, which is slow, but few expressions come to this.
+---@param input clbuild.Input
+---@return boolean is_inexact it has an integer that no float holds
+local function is_inexact(input)
+  for _, element in pairs(has_long_integers(input) and input.value or {}) do
+    local magnitude = math.abs(element)
+    if magnitude > 0 and magnitude // (magnitude & -magnitude) >= 1 << 24 then
+      return true
+    end
+  end
+  return false
+end
+
 ---Raises if a widened number that has to be a float after all would lose digits.
 ---@param all clbuild.Input[]
 ---@param reason string why they cannot be doubles
 function inputs.check_narrowed(all, reason)
-  local function is_inexact(input)
-    local sum = require("clbuild.algorithm").sum
-    return has_long_integers(input) and sum(SPANS_OVER_24_BITS, { x = input.value }) > 0
-  end
   for _, input in ipairs(all) do
     local loser = input.is_widened
       and input.type == "float"
