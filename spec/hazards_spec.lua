@@ -36,7 +36,7 @@ describe("recursion", function()
   local FIBONACCI = "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n"
 
   it("runs, or is an error that names the cycle", function()
-    if t.on("nvidia", "oclgrind") then
+    if t.on "nvidia" then
       return assert.equal(55, t.result(FIBONACCI .. K "f(*o + 10)"))
     end
     t.fails(

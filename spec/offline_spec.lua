@@ -65,6 +65,9 @@ describe("clbuild build", function()
   end)
 
   it("reads standard input, and takes a compiler's flags", function()
+    if t.on "oclgrind" then
+      pending "Oclgrind does not define __FAST_RELAXED_MATH__"
+    end
     local folder = t.folder {
       ["k.cl"] = t.unique()
         .. "#warning mind\n#ifdef __FAST_RELAXED_MATH__\n"

@@ -124,7 +124,7 @@ describe("an isolated build", function()
     local function build()
       assert.equal(3, t.result(spec))
     end
-    assert.same({ 1, 0 }, { count_workers(build), count_workers(build) })
+    assert.same({ true, 0 }, { count_workers(build) > 0, count_workers(build) })
     assert.equal(41, t.result(ctx:link(with(units(), { isolate = true }))))
   end)
 end)

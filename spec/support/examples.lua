@@ -44,6 +44,7 @@ end
 ---What a run came to, from its results: what it printed, less any timings, and all its data.
 ---@return { printed: string, data: string }
 function examples.outcome(printed, ...)
+  printed = printed:gsub("median of %d+", "")
   local data = {}
   for _, result in ipairs { ... } do
     data[#data + 1] = type(result) == "userdata" and result:read_bytes() or nil

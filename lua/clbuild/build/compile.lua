@@ -145,7 +145,7 @@ local function check_before(job)
   end
 
   local quirk, is_whole = quirks.of(job.target.devices), job.recipe.kind == "executable"
-  if is_whole and quirk.recursion_crashes then
+  if is_whole and quirk.cannot_recurse then
     refuse_recursion(job)
   end
   if

@@ -91,7 +91,7 @@ local function check_before(recipe, target, problems, locate)
       fail(recipe, target, nil, why)
     end
   end
-  if recipe.kind == "executable" and quirk.recursion_crashes then
+  if recipe.kind == "executable" and quirk.cannot_recurse then
     refuse_recursion(recipe, target)
   end
   if recipe.kind == "executable" and quirk.longest_kernel_name then

@@ -16,7 +16,7 @@ local list = require "clbuild.support.list"
 ---@field argument_info_needs_parameters boolean?
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field knows_cpp boolean?
----@field recursion_crashes boolean?
+---@field cannot_recurse boolean?
 ---@field longest_kernel_name integer?
 ---@field group_shares_one_stack boolean?
 ---@field renames_builtins boolean?
@@ -58,7 +58,7 @@ local DRIVERS = {
     platform = "^Portable Computing Language",
     version = "PoCL [1-3]%.",
     -- It inlines for ever at the first launch.
-    recursion_crashes = true,
+    cannot_recurse = true,
     -- It aborts if the name, with ".so", is too long for a file.
     longest_kernel_name = 250,
   },
@@ -104,6 +104,8 @@ local DRIVERS = {
   },
   {
     platform = "^Oclgrind",
+    -- A function's second call overwrites the values of its first.
+    cannot_recurse = true,
     -- The linker exits the process.
     duplicates_are_fatal = true,
     -- Building and linking succeed, and then no kernel can be made.
@@ -124,7 +126,7 @@ local DRIVERS = {
     -- The linker hangs.
     duplicates_are_fatal = true,
     -- It inlines for ever when the kernel is made.
-    recursion_crashes = true,
+    cannot_recurse = true,
     variable_prefixes = { "RUSTICL_", "CLC_", "GALLIVM_", "LP_", "MESA_", "AMD_DEBUG", "INTEL_" },
     no_device_advice = "rusticl has none unless RUSTICL_ENABLE names a driver, such as llvmpipe",
   },
