@@ -1,6 +1,13 @@
 #include "base/status.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
+
+static atomic_bool driver_has_given_up;
+
+void status_note_driver_gave_up(void) {
+    driver_has_given_up = true;
+}
 
 static Status record(const char *kind, cl_int code, const char *call, const char *format,
                      va_list arguments) {
@@ -8,6 +15,12 @@ static Status record(const char *kind, cl_int code, const char *call, const char
     /* Made apart, since the arguments may quote the failure that this one replaces. */
     Failure made = {.kind = kind, .code = code, .call = call};
     vsnprintf(made.text, sizeof made.text, format, arguments);
+    static const char hint[] =
+        "\nhint: the driver gave up after a kernel's fault; the process must restart";
+    bool may_stem_from_it = code == CL_OUT_OF_RESOURCES || code == CL_INVALID_COMMAND_QUEUE;
+    size_t length = strlen(made.text);
+    if (driver_has_given_up && may_stem_from_it && !strstr(made.text, hint))
+        snprintf(made.text + length, sizeof made.text - length, "%s", hint);
     latest = made;
     return &latest;
 }

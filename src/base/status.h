@@ -36,6 +36,9 @@ NEVER_NULL Status failure_code(cl_int code, const char *call, const char *format
     PRINTF_LIKE(3);
 NEVER_NULL Status out_of_memory(void);
 
+/* NVIDIA's fault lasts as long as the process, so later failures say that they may stem from it. */
+void status_note_driver_gave_up(void);
+
 /* The status of an OpenCL call that has nothing more to say than its code. */
 static inline Status status_of(cl_int code, const char *call) {
     return code == CL_SUCCESS ? NULL : failure_code(code, call, "%s failed", call);

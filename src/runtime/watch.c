@@ -71,6 +71,7 @@ Status status_if_device_lost(const Context *context, const char *kernel, cl_int 
     /* NVIDIA's two codes after a kernel has faulted. Our queues are never invalid otherwise. */
     if (code != -9999 && code != CL_INVALID_COMMAND_QUEUE)
         return NULL;
+    status_note_driver_gave_up();
     Phrase subject = kernel[0]
                          ? phrase("kernel '%s'%s", kernel,
                                   context->checking ? "" : ", or one launched shortly before it,")
