@@ -156,7 +156,8 @@ end)
 
 describe("kernel:run", function()
   it("allocates nothing in Lua, makes almost no events, and leaves memory flat", function()
-    t.script [[
+    t.script(
+      [[
       local k, a, b = t.kernel(t.K "o[0] + 1"), t.ctx:buffer("int", 1), t.ctx:buffer("int", 1)
       local range = { 1, group = 1 }
       local function launch(times)
@@ -171,7 +172,9 @@ describe("kernel:run", function()
       local before, handles, events = collectgarbage "count", shim.counts()
       launch(2000)
       assert(collectgarbage "count" == before and shim.counts() == handles)
-      assert((t.ctx.checked or select(2, shim.counts()) - events < 10) and a[1] == 1005)]]
+      assert(select(2, shim.counts()) - events < 10 and a[1] == 1005)]],
+      "CLBUILD_CHECK=0"
+    )
   end)
 end)
 

@@ -82,13 +82,16 @@ describe("dropped buffers", function()
   end)
 
   it("with zero = false are reused, until ctx:trim", function()
-    t.script [[
+    t.script(
+      [[
       t.ctx:buffer("int", 1 << 20, { zero = false }):release()
       local handles = shim.counts()
       shim.fail_calls(1, 1, -30, "clCreateBuffer")
       t.ctx:buffer("float", 1 << 20, { zero = false }):release()
       t.ctx:trim()
-      assert(shim.counts() == handles - 1)]]
+      assert(shim.counts() == handles - 1)]],
+      "CLBUILD_CHECK=0"
+    )
   end)
 end)
 

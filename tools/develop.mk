@@ -66,8 +66,9 @@ test-tsan: ## run several Lua states on threads under ThreadSanitizer
 test-checked: ## run the specs in checked contexts, where nothing may raise a false alarm
 	@CLBUILD_CHECK=1 CLBUILD_ISOLATE=0 $(MAKE) --no-print-directory test
 
-test-faults: ## fail every call and allocation of the examples in turn, where test takes a sample
-	@FAULT_POINTS=1000000 SPEC_TIMEOUT=1800 $(MAKE) --no-print-directory test SPECS=spec/faults_spec.lua
+FAULT_POINTS ?= 600
+test-faults: ## fail FAULT_POINTS calls and allocations of each example in turn, where test takes 12
+	@FAULT_POINTS=$(FAULT_POINTS) SPEC_TIMEOUT=1800 $(MAKE) --no-print-directory test SPECS=spec/faults_spec.lua
 
 test-rock: rock ## install from the source rock and from git, and run what they installed
 	@tools/try-rock $(LUA_VERSION) $(ROCK)

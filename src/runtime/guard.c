@@ -88,8 +88,9 @@ static bool try_pages(const Context *context, Guard *guard, size_t alignment) {
     *reservation = (Reservation){start, inner + 2 * reach};
     address_space_in_use += reservation->bytes;
     size_t before = inner - round_up(guard->bytes, alignment);
+    cl_int code;
     cl_mem outer = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, guard->bytes,
-                                  start + reach + before, NULL);
+                                  start + reach + before, &code);
     if (!outer || clSetMemObjectDestructorCallback(outer, unreserve, reservation) != CL_SUCCESS) {
         if (outer)
             clReleaseMemObject(outer);

@@ -247,14 +247,17 @@ end
 ---@param devices clbuild.Device[]
 ---@return string[] settings "NAME=value"
 function compiler.environment(devices)
-  local quirk, variables = quirks.of(devices), system.environment()
-  return list.map(list.keys(variables), function(name)
-    local is_the_drivers = list.find(quirk.variable_prefixes or {}, function(prefix)
-      return name:sub(1, #prefix) == prefix
-    end)
+  local prefixes, settings = quirks.of(devices).variable_prefixes or {}, {}
+  for name, value in pairs(system.environment()) do
     local is_harmless = name:find "_CACHE" or name:find "^POCL_DEBUG" or name == "OCLGRIND_LOG"
-    return is_the_drivers and not is_harmless and name .. "=" .. variables[name] or nil
-  end)
+    for _, prefix in ipairs(prefixes) do
+      if not is_harmless and name:find(prefix, 1, true) == 1 then
+        settings[#settings + 1] = name .. "=" .. value
+      end
+    end
+  end
+  table.sort(settings)
+  return settings
 end
 
 ---@param devices clbuild.Device[]

@@ -167,10 +167,18 @@ function quirks.of_platform(platform, devices)
   return found
 end
 
+---@type table<clbuild.Device, clbuild.Quirks>
+local of_one = setmetatable({}, { __mode = "k" })
+
 ---@param devices clbuild.Device[] of one platform
 ---@return clbuild.Quirks
 function quirks.of(devices)
-  return quirks.of_platform(devices[1].platform, devices)
+  local first = devices[1]
+  if devices[2] then
+    return quirks.of_platform(first.platform, devices)
+  end
+  of_one[first] = of_one[first] or quirks.of_platform(first.platform, devices)
+  return of_one[first]
 end
 
 return quirks
