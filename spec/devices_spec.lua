@@ -144,3 +144,11 @@ describe("two devices", function()
       assert(err.devices[2].device == a and err.devices[2].status == "success")]]
   end)
 end)
+
+describe("the module", function()
+  it("links no call that an OpenCL 1.2 loader lacks", function()
+    local needed = t.succeeds(("nm -D --undefined-only %s/clbuild/core.so"):format(t.build))
+    t.lacks(t.has(needed, "@OPENCL_1.2"), "@OPENCL_2")
+    t.lacks(needed, "@OPENCL_3")
+  end)
+end)

@@ -102,3 +102,18 @@ describe("an image", function()
     t.fails("argument", "needs a width", ctx.image, ctx, { height = 1 })
   end)
 end)
+
+describe("a depth image", function()
+  it("goes to a kernel", function()
+    if not t.on "intel" then
+      pending "only Intel's driver is known to have them"
+    end
+    local k = t.kernel {
+      source = "kernel void k(global float *o, read_only image2d_depth_t d) { *o = read_imagef(d, (int2)0); }",
+      std = "CL2.0",
+    }
+    local out = t.ctx:buffer("float", 1)
+    k:run(1, out, t.ctx:image { 1, 1, order = "depth", type = "float", data = { 0.5 } })
+    assert.equal(0.5, out[1])
+  end)
+end)

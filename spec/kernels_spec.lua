@@ -200,3 +200,13 @@ describe("a range of awkward size", function()
     end)
   end
 end)
+
+describe("a pipe parameter", function()
+  it("is in the signature as it was written", function()
+    if (t.ctx.device.max_pipe_args or 0) == 0 then
+      pending "the device has no pipes"
+    end
+    local k = t.kernel { source = "kernel void k(read_only pipe int p) {}", std = "CL2.0" }
+    t.has(k.signature, "pipe int p")
+  end)
+end)

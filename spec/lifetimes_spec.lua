@@ -73,12 +73,15 @@ describe("dropped buffers", function()
   end
 
   it("are collected when the device is full, for one more try", function()
-    t.script [[
+    t.script(
+      [[
       local watch = setmetatable({ t.ctx:buffer("int", 8) }, { __mode = "v" })
       shim.fail_calls(1, 1, -4, "clCreateBuffer")
       assert(t.ctx:buffer("int", { 5 })[1] == 5 and not watch[1])
       shim.fail_calls(1, 2, -4, "clCreateBuffer")
-      t.fails("limit", "cannot allocate 4 bytes", t.ctx.buffer, t.ctx, "int", 1)]]
+      t.fails("limit", "cannot allocate 4 bytes", t.ctx.buffer, t.ctx, "int", 1)]],
+      "CLBUILD_CHECK=0"
+    )
   end)
 
   it("with zero = false are reused, until ctx:trim", function()
