@@ -22,7 +22,7 @@ local main = ctx:compile {
 
 -- An object has no kernels yet.
 local _, err = pcall(main.kernel, main, "squares")
-print(err.message)
+print(err.message or err) -- only Lua's own errors are plain strings
 
 local out = ctx:buffer("int", 6)
 ctx:link({ main, square }):kernel("squares"):run(#out, out)
