@@ -135,7 +135,10 @@ cl_int command_enqueue_nothing(Command *command) {
     /* NVIDIA starts commands in order, so nothing new would get past the gated work. */
     if (command->queue->gated_count && !command->wait_count && !command->gated_wait_count) {
         cl_event *event = command_event(command);
-        return event ? clRetainEvent(*event = command->queue->before_gates) : CL_SUCCESS;
+        cl_int code = event ? clRetainEvent(command->queue->before_gates) : CL_SUCCESS;
+        if (event && code == CL_SUCCESS)
+            *event = command->queue->before_gates;
+        return code;
     }
     /* A marker with no list waits for everything in the queue, and on PoCL any marker does. */
     static const cl_int zero = 0;

@@ -150,8 +150,9 @@ Status guard_new(Context *context, size_t bytes, size_t after, Guard **result) {
 
 Status guard_window(const Guard *guard, Span bytes, cl_mem_flags access, cl_mem *handle) {
     if (guard->lead == 0 && bytes.first == 0) {
+        TRY(status_of(clRetainMemObject(guard->outer), "clRetainMemObject"));
         *handle = guard->outer;
-        return status_of(clRetainMemObject(guard->outer), "clRetainMemObject");
+        return NULL;
     }
     cl_int code;
     cl_buffer_region region = {guard->lead + bytes.first, bytes.count};
