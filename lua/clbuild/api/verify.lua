@@ -214,7 +214,7 @@ return function(kernel, range, ...)
     OCLGRIND_MAX_WGSIZE = tostring(kernel.context.device.max_work_group_size),
     OCLGRIND_INTERACTIVE = false,
   })
-  worker.first_to_end { replay }
+  replay:wait()
   local refusal = replay.reply and replay.reply.error
   if refusal then
     local text = refusal.text:gsub("unit%d+_file%d+", names)

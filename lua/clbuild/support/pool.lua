@@ -1,7 +1,6 @@
 -- Tasks shared out among worker processes. A worker takes the next task whenever it is free, and
 -- one that crashes loses only the task that it had.
 
-local list = require "clbuild.support.list"
 local new_folder = require "clbuild.support.scratch_folder"
 local new_progress = require "clbuild.support.progress"
 local serial = require "clbuild.support.serial"
@@ -17,7 +16,7 @@ local pool = {}
 ---@field ending string? of the worker that crashed
 ---@field output string? what that printed
 
-local SECONDS_BEFORE_PROGRESS, POLL_SECONDS = 1, 0.002
+local SECONDS_BEFORE_PROGRESS = 1
 
 ---@param folder string
 ---@param index integer
@@ -99,12 +98,12 @@ function pool.run(crew, tasks, jobs)
       progress:show(done + 1, #tasks, tasks[done + 2].name)
     end
     done = done + (is_done and 1 or 0)
-    system.sleep(running[1] and not is_done and POLL_SECONDS or 0)
+    system.sleep(running[1] and not is_done and worker.POLL_SECONDS or 0)
   end
   for index, result in ipairs(results) do
     result.reply = read(file_of(folder, index, "reply"))
   end
-  return list.copy(results)
+  return results
 end
 
 ---The worker's side.

@@ -9,9 +9,7 @@ local serial = require "clbuild.support.serial"
 local store = require "clbuild.support.store"
 local system = require "clbuild.support.system"
 
-local worker = { LARGEST_OUTPUT = 64 << 10 }
-
-local POLL_SECONDS = 0.002
+local worker = { LARGEST_OUTPUT = 64 << 10, POLL_SECONDS = 0.002 }
 
 -- The module's name is one of clbuild's own, and the rest is quoted.
 local BOOTSTRAP =
@@ -84,16 +82,10 @@ function Worker:has_ended()
   return self.ending ~= nil
 end
 
----Waits until one of the workers has ended. Ctrl-C interrupts it, as it does any Lua loop.
----@param workers clbuild.Worker[]
----@return clbuild.Worker
-function worker.first_to_end(workers)
-  while true do
-    local ended = list.find(workers, Worker.has_ended)
-    if ended then
-      return ended
-    end
-    system.sleep(POLL_SECONDS)
+---Ctrl-C interrupts it, as it does any Lua loop.
+function Worker:wait()
+  while not self:has_ended() do
+    system.sleep(worker.POLL_SECONDS)
   end
 end
 
