@@ -49,7 +49,7 @@ describe("a link error", function()
   end)
 
   it("carries the driver's log, where there is one", function()
-    if t.on("nvidia", "oclgrind") then
+    if t.on("nvidia", "oclgrind", "remote") then
       pending "the driver gives no log for a failed link"
     end
     local err = failure { "int gone(void); " .. K "gone()" }

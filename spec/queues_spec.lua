@@ -265,3 +265,17 @@ describe("a box", function()
     end
   end)
 end)
+
+describe("a flush that fails", function()
+  it("leaves no wait polling for work that never starts", function()
+    t.script [[
+      local out, kernel = t.ctx:buffer("int", 1), t.kernel(t.K "o[0] + 1")
+      for round = 1, 3 do
+        kernel:run(1, out)
+        shim.fail_calls(1, 100, -5, "clFlush")
+        assert(out[1] == round)
+        shim.fail_calls(0, 0, 0)
+      end
+    ]]
+  end)
+end)

@@ -38,4 +38,19 @@ describe("two remote servers", function()
     )
     assert.equal(1, t.has(output, "has no device") and status)
   end)
+
+  -- Last, since it leaves one server.
+  it("are an error when one dies under a kernel, and the process still ends", function()
+    needs_servers()
+    t.script [[
+      local ctx = cl.context(cl.devices()[2])
+      local flag = ctx:buffer("int", 1)
+      t.kernel("kernel void k(volatile global int *f) { while (!*f); }", ctx):run(1, flag)
+      t.fails("timeout", "kernel 'k'", ctx.finish, ctx, { timeout = 0.2 })
+      t.succeeds("kill -9 " .. os.getenv("CLBUILD_SERVERS"):match "%d+$")
+      t.fails("device", "connection to the server", ctx.finish, ctx)
+      t.fails("device", {}, flag.read, flag)
+      t.fails("device", {}, ctx.build, ctx, t.K "1")
+    ]]
+  end)
 end)

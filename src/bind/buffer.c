@@ -189,7 +189,7 @@ static int get_aligned(lua_State *L) {
     size_t offset = live_view(L)->offset;
     const Context *context = member_context(L, 1);
     lua_pushboolean(L, offset == 0 || (offset % slice_alignment(context) == 0 &&
-                                       !context->devices->ignores_slice_offsets));
+                                       !context->devices->is_remote));
     return 1;
 }
 

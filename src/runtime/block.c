@@ -73,6 +73,17 @@ static Status give_up(Context *context, const Task *awaited, const Patience *exp
     return status;
 }
 
+static Status check_connections(Context *context) {
+    for (Queue *queue = context->queues; queue; queue = queue->next)
+        if (device_is_cut_off(queue->device)) {
+            set_stalled(&queue->duty, true);
+            return failure_code(CL_DEVICE_NOT_AVAILABLE, NULL,
+                                "the connection to the server of %s was lost",
+                                queue->device->name.text);
+        }
+    return NULL;
+}
+
 Status block_on_event(Context *context, cl_event event, const Task *awaited, Patience patience) {
     const Device *device = context->devices;
     if (device->is_simulator) {
@@ -81,8 +92,13 @@ Status block_on_event(Context *context, cl_event event, const Task *awaited, Pat
     }
     if (event_state(event) <= CL_COMPLETE)
         return NULL;
+    /* Work that was not flushed may never start, so that is left to the driver's own wait. */
     for (const Queue *queue = context->queues; queue; queue = queue->next)
-        clFlush(queue->handle);
+        if (clFlush(queue->handle) != CL_SUCCESS) {
+            TRY(check_connections(context));
+            clWaitForEvents(1, &event);
+            return NULL;
+        }
     unsigned long rings = 0;
     bool will_ring =
         device->is_cpu && clSetEventCallback(event, CL_COMPLETE, ring, NULL) == CL_SUCCESS;
@@ -90,6 +106,7 @@ Status block_on_event(Context *context, cl_event event, const Task *awaited, Pat
         double now = monotonic_seconds();
         if (context->is_interrupted(context->owner))
             return give_up(context, awaited, NULL);
+        TRY(check_connections(context));
         if (now >= patience.deadline)
             return give_up(context, awaited, &patience);
         if (device->is_cpu || now - start > SPIN_SECONDS)
@@ -104,6 +121,7 @@ void queue_note_finished(Queue *queue) {
 }
 
 Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int *code) {
+    TRY(check_connections(context));
     cl_event marker;
     bool must_watch = queue->may_run_long || patience.seconds != NO_TIMEOUT;
     if (must_watch && clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &marker) == CL_SUCCESS) {

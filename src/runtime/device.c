@@ -23,12 +23,19 @@ Status device_measure(cl_device_id id, Device *device) {
     device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !device->is_simulator;
     char version[512] = "";
     clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
-    device->ignores_slice_offsets = strstr(version, "pocl-remote") != NULL;
+    device->is_remote = strstr(version, "pocl-remote") != NULL;
     for (size_t end = strlen(name); end > 0 && name[end - 1] == ' '; end--)
         name[end - 1] = '\0';
     device->name = phrase("%s", name + strspn(name, " "));
     memcpy(device->max_item_sizes, item_sizes, sizeof device->max_item_sizes);
     return NULL;
+}
+
+bool device_is_cut_off(const Device *device) {
+    cl_bool is_available = CL_TRUE;
+    if (device->is_remote)
+        clGetDeviceInfo(device->id, CL_DEVICE_AVAILABLE, sizeof is_available, &is_available, NULL);
+    return !is_available;
 }
 
 Status device_find(const Device *devices, cl_uint count, cl_device_id id, const Device **found) {

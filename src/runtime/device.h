@@ -12,11 +12,14 @@ typedef struct Device {
     cl_uint address_bits, alignment_bits;
     bool is_cpu;
     bool is_simulator;          /* Oclgrind, which runs a queue inside the call that flushes it */
-    bool ignores_slice_offsets; /* PoCL 6.0 sends its server the whole buffer for a sub-buffer */
+    bool is_remote; /* PoCL's, which in 6.0 sends its server the whole buffer for a sub-buffer */
 } Device;
 
 Status device_query(cl_device_id id, cl_device_info what, size_t size, void *value);
 Status device_measure(cl_device_id id, Device *device);
+
+/* A remote device whose server has gone: the driver waits for it to come back, for ever. */
+bool device_is_cut_off(const Device *device);
 
 /* In bytes: what a slice's start must be a multiple of for a kernel to take it on all of them. */
 size_t devices_alignment(const Device *devices, cl_uint count);
