@@ -103,6 +103,21 @@ describe("a compiler's crash", function()
     assert.same({ true, true, 7 }, { all[1].crashed, all[2].crashed, t.result(all[3]) })
   end)
 
+  it("names PoCL's own cache when a file there is damaged", function()
+    needs_a_crash()
+    if not t.on "pocl3" then
+      pending "only PoCL 3.1 aborts on it"
+    end
+    local cache = "POCL_CACHE_DIR=" .. t.folder()
+    t.script("t.ctx:build { source = t.K '1', cache = false }", cache)
+    t.succeeds(cache .. "; find $POCL_CACHE_DIR -name program.bc | xargs truncate -s 100")
+    t.script(
+      [[local spec = { source = t.K '1', cache = false, isolate = true }
+        t.fails("compile", { "crashed", "remove POCL_CACHE_DIR" }, t.ctx.build, t.ctx, spec)]],
+      cache
+    )
+  end)
+
   it("is an error in a checked context, the command and the prompt", function()
     needs_a_crash()
     local _ <close> = t.setenv("CLBUILD_ISOLATE", nil)

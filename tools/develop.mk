@@ -1,7 +1,7 @@
 # The targets for working on clbuild. The Makefile includes this.
 
-.PHONY: setup setup-all demo test test-drivers test-lua55 test-asan test-tsan test-faults test-rock fuzz \
-	lint format typecheck bench bench-scaling bench-instructions chart rock
+.PHONY: setup setup-all demo helpers test test-checked test-drivers test-remote test-lua55 test-asan test-tsan \
+	test-faults test-rock fuzz lint format typecheck bench bench-safety bench-scaling bench-instructions chart rock
 
 TOOLS := $(shell . tools/paths.sh && echo "$$TOOLS")
 STYLUA := $(shell . tools/paths.sh && echo "$$STYLUA")
@@ -23,6 +23,7 @@ demo: module ## run vectorAdd and the library example
 
 # What the specs need built.
 HELPERS = $(BUILD)/shim.so $(BUILD)/example_host $(BUILD)/test_host
+helpers: $(HELPERS)
 
 $(BUILD)/shim.so: spec/support/shim.c
 	$(COMPILE) $(LIBFLAG) -o $@ $< -Wl,--no-as-needed $(SYSTEM_LIBS)
@@ -42,11 +43,11 @@ DRIVERS ?= $(shell tools/on-driver)
 test-drivers: module $(HELPERS) ## run the specs on each installed driver
 	@$(SUITE) "$(DRIVERS)" $(LUA) $(BUSTED) $(SPECS)
 
-REMOTE_SPECS = $(patsubst %,spec/%_spec.lua,programs compile_errors buffers remote)
+REMOTE_SPECS = $(patsubst %,spec/%_spec.lua,programs compile_errors link_errors buffers algorithm remote)
 test-remote: module $(HELPERS) ## run some of the specs on two of PoCL's remote servers
-	@tools/with-servers $(MAKE) --no-print-directory test SPECS="$(or $(SPECS),$(REMOTE_SPECS))"
+	@MAKE="$(MAKE)" tools/test-remote $(or $(SPECS),$(REMOTE_SPECS))
 
-LUA55 =  $(TOOLS)/lua55
+LUA55 = $(TOOLS)/lua55
 test-lua55: ## run the specs on Lua 5.5
 	@LUA_PATH="/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;" $(MAKE) --no-print-directory test \
 		BUILD=$(BUILD)/lua55 LUA_VERSION=5.5 LUA=$(LUA55)/bin/lua LUA_CFLAGS=-I$(LUA55)/include \

@@ -33,9 +33,10 @@ Status device_measure(cl_device_id id, Device *device) {
 
 bool device_is_cut_off(const Device *device) {
     cl_bool is_available = CL_TRUE;
-    if (device->is_remote)
-        clGetDeviceInfo(device->id, CL_DEVICE_AVAILABLE, sizeof is_available, &is_available, NULL);
-    return !is_available;
+    return device->is_remote &&
+           (clGetDeviceInfo(device->id, CL_DEVICE_AVAILABLE, sizeof is_available, &is_available,
+                            NULL) == CL_DEVICE_NOT_AVAILABLE ||
+            !is_available);
 }
 
 Status device_find(const Device *devices, cl_uint count, cl_device_id id, const Device **found) {

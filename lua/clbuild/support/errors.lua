@@ -76,9 +76,8 @@ function errors.new(kind, text, fields)
   local message, details = text:match "^([^\n]*)\n?(.*)$"
   err.kind, err.message, err.where =
     kind or status.kind(err.code), message, err.where or errors.caller()
-  if err.code == status.DEVICE_LOST then
-    details = details
-      .. "hint: an earlier kernel has faulted, and the driver has given up; the process must restart"
+  if status.HINTS[err.code] then
+    details = ("%s%shint: %s"):format(details, details ~= "" and "\n" or "", status.HINTS[err.code])
   end
   for hint in (err.hints and "" or "\n" .. details):gmatch "\nhint: ([^\n]*)" do
     err.hints = list.extend(err.hints or {}, { hint })

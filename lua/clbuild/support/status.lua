@@ -86,8 +86,14 @@ local KINDS = {
   { "ARG_INFO", "argument" },
 }
 
--- NVIDIA's answer to every call once a kernel has faulted.
-local status = { DEVICE_LOST = -9999 }
+local status = {}
+
+---For the codes that mean the same from any call.
+status.HINTS = {
+  [-2] = "the device has gone; a remote one goes with its server, or with the connection",
+  -- NVIDIA's answer to every call once a kernel has faulted.
+  [-9999] = "an earlier kernel has faulted, and the driver has given up; the process must restart",
+}
 
 ---@param code integer
 ---@return string
