@@ -44,6 +44,12 @@ cl_command_queue clbuild_to_queue(lua_State *L, int index);
  * slice a sub-buffer. Unless NULL, `bytes` gets the size of the view. */
 cl_mem clbuild_to_buffer(lua_State *L, int index, size_t *bytes);
 
+/* For a library's work in clbuild's order. The first returns the context's default queue, for work
+ * that later commands and waits then allow for, and that messages call `name`. The second lends a
+ * buffer's handle for that work alone, once other queues have finished with it. */
+cl_command_queue clbuild_begin_work(lua_State *L, int context, const char *name);
+cl_mem clbuild_use_buffer(lua_State *L, int index, int writes);
+
 int luaopen_clbuild_core(lua_State *L);
 
 #ifdef __cplusplus

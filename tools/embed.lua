@@ -7,7 +7,7 @@ local HEAD = [[
 #include <lauxlib.h>
 
 typedef struct File {
-    const char *key, *chunk_name; /* a kernel has no chunk name */
+    const char *key, *chunk_name; /* without a chunk name, it loads as text */
     const unsigned char *text;
     size_t size;
 } File;
@@ -49,8 +49,12 @@ for number, path in ipairs(arg) do
   io.write(("static const unsigned char text_%d[] = {%s};\n"):format(number, bytes))
   local name = path:gsub("^lua/", "")
   local module = name:match "^(.*)/init%.lua$" or name:match "^(.*)%.lua$"
-  local names = module and ('"%s", "=%s"'):format(module:gsub("/", "."), name)
-    or ('"%s", NULL'):format(name)
-  entries[number] = ("    {%s, text_%d, sizeof text_%d},\n"):format(names, number, number)
+  local function add(names)
+    entries[#entries + 1] = ("    {%s, text_%d, sizeof text_%d},\n"):format(names, number, number)
+  end
+  add(('"%s", NULL'):format(name))
+  if module then
+    add(('"%s", "=%s"'):format(module:gsub("/", "."), name))
+  end
 end
 io.write("static const File files[] = {\n", table.concat(entries), "};\n\n", TAIL)

@@ -26,7 +26,7 @@ const Choice access_choices[] = {
 
 void *array_push(lua_State *L, int parent, const Class *class, size_t size, int type) {
     const Type *element = type ? type_check(L, type) : NULL;
-    Array *array = member_new(L, parent, class, size, 1);
+    Array *array = member_new(L, parent, class, size, 2);
     array->view.type = element;
     if (type) {
         lua_pushvalue(L, type);

@@ -11,8 +11,8 @@ typedef struct Array {
     View view;
 } Array;
 
-/* The user value that keeps an array's element type alive. */
-enum { ARRAY_TYPE = 2 };
+/* User values: one keeps the element type alive; a buffer that is not flat has a list of sizes. */
+enum { ARRAY_TYPE = 2, ARRAY_SHAPE };
 
 extern const Choice access_choices[];
 

@@ -21,7 +21,8 @@ static Status allocate(lua_State *L, Array *buffer, const void *untyped) {
 
 int buffer_new(lua_State *L) {
     lua_settop(L, 4);
-    options_check(L, 4, (const char *const[]){"access", "zero", "svm", NULL});
+    /* api/context.lua applies a shape. */
+    options_check(L, 4, (const char *const[]){"access", "zero", "svm", "shape", NULL});
     cl_mem_flags access = option_choice(L, 4, "access", access_choices, CL_MEM_READ_WRITE);
     Request request = {.zero = option_flag(L, 4, "zero", true)};
     request.shared = option_flag(L, 4, "svm", false);
@@ -59,8 +60,25 @@ static int buffer_read(lua_State *L) {
     return array_push_elements(L, read_span, check_span(L, 2, live_view(L)->count), false);
 }
 
+static const Memory *push_mapping(lua_State *L, Span span, cl_mem_flags access) {
+    lua_settop(L, 1);
+    lua_getiuservalue(L, 1, ARRAY_TYPE);
+    Array *host = array_push(L, 1, &host_class, sizeof *host, 2);
+    host->view.count = span.count;
+    array_adopt_new(L, host, member_context(L, 1), access);
+    check(L, transfer_map(host->member.context, live_view(L), span, host->view.memory));
+    return host->view.memory;
+}
+
 static int buffer_read_bytes(lua_State *L) {
-    return array_push_elements(L, read_span, check_span(L, 2, live_view(L)->count), true);
+    Span span = check_span(L, 2, live_view(L)->count);
+    size_t bytes = span.count * live_view(L)->type->size;
+    if (!transfer_prefers_mapping(member_context(L, 1), bytes))
+        return array_push_elements(L, read_span, span, true);
+    const Memory *mapping = push_mapping(L, span, CL_MEM_READ_ONLY);
+    lua_toclose(L, -1);
+    lua_pushlstring(L, mapping->mapped, bytes); /* Lua runs finalizers only after the copy */
+    return 1;
 }
 
 static int get_element(lua_State *L) {
@@ -118,12 +136,7 @@ static int buffer_map(lua_State *L) {
     const View *view = live_view(L);
     cl_mem_flags access =
         lua_isnoneornil(L, 2) ? CL_MEM_READ_WRITE : check_choice(L, 2, access_choices, "mode");
-    lua_settop(L, 1);
-    lua_getiuservalue(L, 1, ARRAY_TYPE);
-    Array *host = array_push(L, 1, &host_class, sizeof *host, 2);
-    host->view.count = view->count;
-    array_adopt_new(L, host, member_context(L, 1), access);
-    check(L, transfer_map(host->member.context, view, host->view.memory));
+    push_mapping(L, (Span){0, view->count}, access);
     return 1;
 }
 
@@ -177,8 +190,42 @@ static int buffer_settle(lua_State *L) {
     return 1;
 }
 
+/* buffer_shape(buffer): its own list of sizes, which must not be changed, or nil if it is flat. */
+static int buffer_shape(lua_State *L) {
+    live_view(L);
+    lua_getiuservalue(L, 1, ARRAY_SHAPE);
+    return 1;
+}
+
+/* buffer_label(buffer, sizes): gives a new buffer its shape, and returns it. */
+static int buffer_label(lua_State *L) {
+    live_view(L);
+    lua_settop(L, 2);
+    if (lua_rawlen(L, 2) != 1)
+        lua_setiuservalue(L, 1, ARRAY_SHAPE);
+    lua_settop(L, 1);
+    return 1;
+}
+
+/* buffer_plain_type(value, like): the element type, if the value is a flat buffer that a kernel can
+ * take at once, with the length and context of `like`, and is either that or in other memory. */
+static int buffer_plain_type(lua_State *L) {
+    const Array *own = object_test(L, 1, &buffer_class), *like = object_test(L, 2, &buffer_class);
+    if (!own || !like || !own->member.object.alive || !like->member.object.alive)
+        return 0;
+    const Memory *memory = own->view.memory;
+    if (own->member.context != like->member.context || own->view.count != like->view.count ||
+        (own != like && memory == like->view.memory) || own->view.offset ||
+        memory->access != CL_MEM_READ_WRITE || memory->mappings || memory->used_by_other_queue ||
+        lua_getiuservalue(L, 1, ARRAY_SHAPE) != LUA_TNIL)
+        return 0;
+    return array_get_type(L);
+}
+
 const luaL_Reg buffer_functions[] = {
-    {"buffer_place", buffer_place}, {"buffer_settle", buffer_settle}, {0}};
+    {"buffer_place", buffer_place},           {"buffer_settle", buffer_settle},
+    {"buffer_shape", buffer_shape},           {"buffer_label", buffer_label},
+    {"buffer_plain_type", buffer_plain_type}, {0}};
 
 static int get_access(lua_State *L) {
     lua_pushstring(L, choice_name(access_choices, live_view(L)->memory->access));

@@ -1,5 +1,6 @@
 #include "bind/image.h"
 
+#include "bind/buffer.h"
 #include "marshal/convert.h"
 #include "marshal/scratch.h"
 #include "runtime/allocate.h"
@@ -171,6 +172,24 @@ static int copy_from(lua_State *L) {
     lua_settop(L, 1);
     return 1;
 }
+
+/* image_copy_buffer(image, buffer, into_image). The buffer holds pixels, or their channels. */
+static int copy_buffer(lua_State *L) {
+    const Image *image = live_image(L);
+    const Array *buffer = object_check(L, 2, &buffer_class, "buffer");
+    const View *pixels = &image->array.view;
+    const Type *element = buffer->view.type;
+    member_use(L, &buffer->member, member_context(L, 1), "source");
+    if (view_bytes(&buffer->view) != view_bytes(pixels) ||
+        (element != pixels->type && element != type_vector(pixels->type->scalar, 1)))
+        fail(L, "argument", "the image has %zu pixels of %s, but the buffer has %zu of %s",
+             pixels->count, pixels->type->name, buffer->view.count, element->name);
+    check(L, image_copy_buffer(member_context(L, 1), pixels->memory, &image->layout, &buffer->view,
+                               lua_toboolean(L, 3)));
+    return 0;
+}
+
+const luaL_Reg image_functions[] = {{"image_copy_buffer", copy_buffer}, {0}};
 
 /* A dimension that the image lacks is nil. */
 static int push_dimension(lua_State *L, size_t size) {

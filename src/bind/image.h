@@ -11,6 +11,7 @@ typedef struct Image {
 } Image;
 
 extern const Class image_class;
+extern const luaL_Reg image_functions[];
 
 /* ctx:image and ctx.image_formats, once the context has been checked. */
 int image_new(lua_State *L);

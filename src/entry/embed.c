@@ -3,7 +3,9 @@
 #include "bind/context.h"
 #include "bind/device.h"
 #include "bind/queue.h"
+#include "runtime/command.h"
 #include "runtime/memory.h"
+#include "runtime/wait.h"
 
 #include "clbuild.h"
 
@@ -68,12 +70,28 @@ EXPORTED cl_command_queue clbuild_to_queue(lua_State *L, int index) {
     return queue->queue->handle;
 }
 
+static cl_mem handle_of(lua_State *L, Array *buffer) {
+    cl_mem handle = NULL;
+    check(L, status_about("buffer", view_handle(buffer->member.context, &buffer->view, &handle)));
+    return handle;
+}
+
 EXPORTED cl_mem clbuild_to_buffer(lua_State *L, int index, size_t *bytes) {
     Array *buffer = to_object(L, index, &buffer_class);
     buffer->view.memory->is_reusable = false; /* the host may retain it */
     if (bytes)
         *bytes = view_bytes(&buffer->view);
-    cl_mem handle = NULL;
-    check(L, status_about("buffer", view_handle(buffer->member.context, &buffer->view, &handle)));
-    return handle;
+    return handle_of(L, buffer);
+}
+
+EXPORTED cl_command_queue clbuild_begin_work(lua_State *L, int context, const char *name) {
+    const Member *member = to_object(L, context, &context_class);
+    check(L, command_admit_foreign(member->context, name));
+    return member->context->default_queue->handle;
+}
+
+EXPORTED cl_mem clbuild_use_buffer(lua_State *L, int index, int writes) {
+    Array *buffer = to_object(L, index, &buffer_class);
+    check(L, wait_for_other_queues(buffer->member.context, buffer->view.memory, writes));
+    return handle_of(L, buffer);
 }

@@ -182,3 +182,12 @@ Status command_submit_fence(Command *command, bool is_barrier) {
         queue->blocker = command->task;
     return NULL;
 }
+
+Status command_admit_foreign(Context *context, const char *name) {
+    Queue *queue = context->default_queue;
+    TRY(gates_check_none(queue->gated_count)); /* the library may wait for the queue */
+    snprintf(queue->last_kernel.text, sizeof(Label), "%s", name);
+    context->last_kernel = queue->last_kernel;
+    context->has_implicit_work = queue->may_run_long = true;
+    return NULL;
+}

@@ -54,4 +54,7 @@ Status command_close_blocking(Command *command, cl_int code, const char *call);
  * commands wait for a barrier too. */
 Status command_submit_fence(Command *command, bool is_barrier);
 
+/* Accounts for kernels that another library is about to put in the default queue. */
+Status command_admit_foreign(Context *context, const char *name);
+
 #endif

@@ -110,3 +110,22 @@ Status image_copy(Context *context, Memory *to, Memory *from, const ImageLayout 
     context->has_implicit_work = true;
     return command_close(&command, code, "clEnqueueCopyImage");
 }
+
+Status image_copy_buffer(Context *context, Memory *image, const ImageLayout *layout,
+                         const View *buffer, bool into_image) {
+    Command command = command_on_default_queue(context, "copy image");
+    TRY(wait_for_other_queues(context, image, into_image));
+    TRY(wait_for_other_queues(context, buffer->memory, !into_image));
+    TRY(command_open(&command));
+    cl_command_queue queue = command.queue->handle;
+    cl_mem flat = buffer->memory->handle;
+    cl_event *event = command_event(&command);
+    cl_int code = into_image
+                      ? clEnqueueCopyBufferToImage(queue, flat, image->handle, buffer->offset,
+                                                   corner, layout->region, 0, NULL, event)
+                      : clEnqueueCopyImageToBuffer(queue, image->handle, flat, corner,
+                                                   layout->region, buffer->offset, 0, NULL, event);
+    context->has_implicit_work = true;
+    return command_close(&command, code,
+                         into_image ? "clEnqueueCopyBufferToImage" : "clEnqueueCopyImageToBuffer");
+}

@@ -126,19 +126,20 @@ Status transfer_copy(Context *context, const View *to, size_t at, const View *fr
     return enqueue_copy(context, to, at, from, all);
 }
 
-Status transfer_map(Context *context, const View *buffer, Memory *mapping) {
+Status transfer_map(Context *context, const View *buffer, Span span, Memory *mapping) {
+    Span bytes = view_span(buffer, span);
     Memory *source = buffer->memory;
     bool writes = mapping->access != CL_MEM_READ_ONLY;
     TRY(wait_for_other_queues(context, source, writes));
     /* A failure reported after mapping would leave the buffer mapped until the next collection. */
     TRY(wait_for_queue(context, context->default_queue, patience_of(NO_TIMEOUT)));
-    if (buffer->count == 0)
+    if (span.count == 0)
         return NULL;
     /* "w" keeps the contents too, so that elements left alone do not turn to garbage. */
     cl_int code;
     mapping->mapped = clEnqueueMapBuffer(context->default_queue->handle, source->handle, CL_TRUE,
-                                         CL_MAP_READ | (writes ? CL_MAP_WRITE : 0), buffer->offset,
-                                         view_bytes(buffer), 0, NULL, NULL, &code);
+                                         CL_MAP_READ | (writes ? CL_MAP_WRITE : 0), bytes.first,
+                                         bytes.count, 0, NULL, NULL, &code);
     TRY(status_of(code, "clEnqueueMapBuffer"));
     mapping->source = source;
     source->references++;

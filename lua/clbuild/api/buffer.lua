@@ -1,9 +1,15 @@
 -- The class buffer. A new method is listed here; if it is written in C, it also goes in the table
 -- at the end of src/bind/buffer.c.
 
+local check = require "clbuild.support.check"
 local class = require "clbuild.api.class"
+local copy_pixels = require "clbuild.api.pixels"
 local display = require "clbuild.api.display"
+local errors = require "clbuild.support.errors"
 local iterate = require "clbuild.api.iterate"
+local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
+local shapes = require "clbuild.support.shapes"
 
 local natives = class.natives "buffer"
 
@@ -15,6 +21,7 @@ local natives = class.natives "buffer"
 ---@field access clbuild.Access?
 ---@field zero boolean?
 ---@field svm boolean?
+---@field shape clbuild.Shape?
 
 ---Positions count from 1, and ranges include both ends.
 ---@class clbuild.Array : clbuild.Owned
@@ -27,7 +34,9 @@ local natives = class.natives "buffer"
 ---@field access "r" | "w" | "rw" what kernels may do
 ---@field aligned boolean a kernel can take this view
 ---@field address integer? of shared virtual memory
-local Buffer = {}
+---@field shape clbuild.Shape the last axis is the fastest
+---@field range integer[] the shape reversed, for a launch that covers it
+local Buffer, fields = {}, {}
 
 ---Elements i to j, in a list.
 ---@type fun(self: self, i: integer?, j: integer?): any[]
@@ -49,17 +58,75 @@ Buffer.write = natives.write
 ---@type fun(self: self, value: clbuild.Element, i: integer?, j: integer?): self
 Buffer.fill = natives.fill
 
----Copies another buffer to position i, on the device.
----@type fun(self: self, source: clbuild.Buffer, i: integer?): self
-Buffer.copy_from = natives.copy_from
+---Copies another buffer to position i, or the pixels of an image, on the device.
+---@param source clbuild.Buffer | clbuild.Image
+---@param i integer?
+---@return self
+function Buffer:copy_from(source, i)
+  if objects.class_of(source) ~= "image" then
+    return natives.copy_from(self, source, i)
+  end
+  check.that(i == nil, "i", "no position, since an image fills the buffer", i)
+  copy_pixels(source --[[@as clbuild.Image]], self, false)
+  return self
+end
 
----A view of elements i to j, in the same memory.
+---A copy in new memory, with the same type and shape.
+---@return clbuild.Buffer
+function Buffer:clone()
+  local shape = objects.shape_of(self)
+  local copy = self.context:buffer(self.type, #self, { zero = false })
+  return objects.label(natives.copy_from(copy, self), shape)
+end
+
+---A view of the same memory with another shape. One size may be -1, for what is left.
+---@param shape clbuild.Shape
+---@return clbuild.Buffer
+function Buffer:reshape(shape)
+  local checked = shapes.read(shape, #check.object(self, "buffer"))
+  return objects.label(natives.slice(self), checked)
+end
+
+---One element, by its position along each axis.
+---@param ... integer
+---@return any
+function Buffer:at(...)
+  local shape, positions, offset = fields.shape(self), table.pack(...), 0
+  if positions.n ~= #shape then
+    local text = "the shape %s takes %d positions, got %d"
+    errors.raise("argument", text, shapes.text(shape), #shape, positions.n)
+  end
+  for axis, size in ipairs(shape) do
+    local given = positions[axis]
+    local position = type(given) == "number" and math.tointeger(given) or 0
+    if position == 0 or position < -size or position > size then
+      local expected = ("1 to %d, in the shape %s"):format(size, shapes.text(shape))
+      check.that(false, "the position along axis " .. axis, expected, given)
+    end
+    offset = offset * size + (position < 0 and size + position or position - 1)
+  end
+  return self[offset + 1]
+end
+
+---A flat view of elements i to j, in the same memory.
 ---@type fun(self: self, i: integer?, j: integer?): clbuild.Buffer
 Buffer.slice = natives.slice
 
----A view of the same bytes as another type.
----@type fun(self: self, type: clbuild.Type): clbuild.Buffer
-Buffer.as = natives.as
+---A view of the same bytes as another type. The last axis takes up any change of size.
+---@param type clbuild.Type
+---@return clbuild.Buffer
+function Buffer:as(type)
+  local view, shape = natives.as(self, type), objects.shape_of(self)
+  if not shape or #view == #self then
+    return objects.label(view, shape)
+  end
+  local rows = shapes.count(shape, 1, #shape - 1)
+  if #view % rows ~= 0 then
+    local text = "the rows of the shape %s are not a whole number of %s elements"
+    errors.raise("argument", text, shapes.text(shape), display.type_name(view.type))
+  end
+  return objects.label(view, shapes.replace(shape, math.max(#shape, 1), { #view // rows }))
+end
 
 ---Whether the two share any memory.
 ---@type fun(self: self, other: clbuild.Buffer): boolean
@@ -69,4 +136,17 @@ Buffer.overlaps = natives.overlaps
 ---@type fun(self: self, mode: clbuild.Access?): clbuild.Host
 Buffer.map = natives.map
 
-class.define("buffer", Buffer, {}, display.array, iterate)
+---@param buffer clbuild.Buffer
+---@return clbuild.Shape
+function fields.shape(buffer)
+  return list.copy(objects.shape_of(buffer) or { #buffer })
+end
+
+---@param buffer clbuild.Buffer
+---@return integer[]
+function fields.range(buffer)
+  local range = shapes.reversed(fields.shape(buffer))
+  return range[1] and range or { 1 }
+end
+
+class.define("buffer", Buffer, fields, display.array, iterate)

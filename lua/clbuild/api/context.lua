@@ -10,6 +10,7 @@ local objects = require "clbuild.support.objects"
 local plan = require "clbuild.build.plan"
 local run = require "clbuild.build.run"
 local saved = require "clbuild.build.saved"
+local shapes = require "clbuild.support.shapes"
 local specs = require "clbuild.build.spec"
 local store = require "clbuild.support.store"
 local timeline = require "clbuild.support.timeline"
@@ -32,9 +33,30 @@ Context.finish = natives.finish
 ---@type fun(self: self)
 Context.trim = natives.trim
 
----Device memory, from its elements or from a count of zeros.
----@type fun(self: self, type: clbuild.Type, contents: integer | clbuild.Data, options: clbuild.BufferOptions?): clbuild.Buffer
-Context.buffer = natives.buffer
+local BUFFER_KEYS = list.set { "access", "zero", "svm", "shape" }
+
+---Device memory, from its elements or from a count of zeros. Nested lists give their own shape.
+---@param element clbuild.Type
+---@param contents (integer | clbuild.Data)? may be nil if there is a shape
+---@param options clbuild.BufferOptions?
+---@return clbuild.Buffer
+function Context:buffer(element, contents, options)
+  local is_nested = type(contents) == "table"
+    and type(rawget(contents, 1)) == "table"
+    and type(element) == "string"
+    and not element:find "%d"
+  if not is_nested and (type(options) ~= "table" or options.shape == nil) then
+    return natives.buffer(self, element, contents, options)
+  end
+  local others, shape = check.options(options, BUFFER_KEYS), nil
+  if is_nested then
+    contents, shape = shapes.flatten(contents --[[@as table]])
+  end
+  shape, others.shape = others.shape == nil and shape or others.shape, nil
+  contents = contents == nil and shapes.count(shapes.read(shape)) or contents
+  local buffer = natives.buffer(self, element, contents, others)
+  return objects.label(buffer, shapes.read(shape, #buffer))
+end
 
 ---Pinned memory, which moves to and from the device at full speed.
 ---@type fun(self: self, type: clbuild.Type, contents: integer | clbuild.Data): clbuild.Host

@@ -2,10 +2,12 @@
 
 local core = require "clbuild.core"
 local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
+local shapes = require "clbuild.support.shapes"
 
 local display = {}
 
-local VALUES_SHOWN = 8
+local VALUES_SHOWN, ROWS_SHOWN, PLANES_SHOWN = 8, 6, 2
 
 ---@param items any[]
 ---@param total integer
@@ -40,16 +42,39 @@ function display.type_name(element)
   return type(element) == "string" and element or element.name
 end
 
+---@param array clbuild.Buffer | clbuild.Host
+---@param shape clbuild.Shape
+---@param axis integer
+---@param offset integer of the part's first element
+---@return string
+local function part(array, shape, axis, offset)
+  local size = shape[axis] or 1
+  if axis >= #shape or #array == 0 then
+    size = math.min(size, #array)
+    local first = size > 0 and array:read(offset + 1, offset + math.min(size, VALUES_SHOWN)) or {}
+    return ("{%s}"):format(display.first_few(first, size, display.element))
+  end
+  local most = axis == #shape - 1 and ROWS_SHOWN or axis == #shape - 2 and PLANES_SHOWN or 1
+  local lines, indent = {}, ("  "):rep(axis)
+  for i = 1, math.min(size, most) do
+    lines[i] = part(array, shape, axis + 1, offset + (i - 1) * shapes.count(shape, axis + 1))
+  end
+  lines[#lines + 1] = size > most and "..." or nil
+  return ("{\n%s%s\n%s}"):format(indent, table.concat(lines, ",\n" .. indent), indent:sub(3))
+end
+
 ---Printing never waits behind a user event.
 ---@param array clbuild.Buffer | clbuild.Host
 ---@return string
 function display.array(array)
-  local text = ("%s[%d]"):format(display.type_name(array.type), #array)
-  if not core.is_ready(array) then
-    return text .. " (busy)"
-  end
-  local first = array:read(1, math.min(#array, VALUES_SHOWN))
-  return ("%s {%s}"):format(text, display.first_few(first, #array, display.element))
+  local shape = objects.class_of(array) == "buffer"
+      and objects.shape_of(array --[[@as clbuild.Buffer]])
+    or { #array }
+  return ("%s[%s] %s"):format(
+    display.type_name(array.type),
+    table.concat(shape, ", "),
+    core.is_ready(array) and part(array, shape, 1, 0) or "(busy)"
+  )
 end
 
 return display

@@ -1,6 +1,8 @@
 -- The class image.
 
 local class = require "clbuild.api.class"
+local copy_pixels = require "clbuild.api.pixels"
+local objects = require "clbuild.support.objects"
 
 local natives = class.natives "image"
 
@@ -43,9 +45,16 @@ Image.write = natives.write
 ---@type fun(self: self, pixel: clbuild.Element): self
 Image.fill = natives.fill
 
----Copies an image of the same size and format, on the device.
----@type fun(self: self, source: clbuild.Image): self
-Image.copy_from = natives.copy_from
+---Copies an image of the same size and format, or a buffer of its pixels, on the device.
+---@param source clbuild.Image | clbuild.Buffer
+---@return self
+function Image:copy_from(source)
+  if objects.class_of(source) ~= "buffer" then
+    return natives.copy_from(self, source)
+  end
+  copy_pixels(self, source --[[@as clbuild.Buffer]], true)
+  return self
+end
 
 class.define("image", Image, {}, function(image)
   local sizes = table.concat({ image.width, image.height, image.depth }, " x ")

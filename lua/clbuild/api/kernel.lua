@@ -7,6 +7,7 @@ local core = require "clbuild.core"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local quirks = require "clbuild.driver.quirks"
+local reload = require "clbuild.build.reload"
 local signature = require "clbuild.reflect.signature"
 local system = require "clbuild.support.system"
 local time = require "clbuild.api.timing"
@@ -93,6 +94,14 @@ Kernel.time = time
 ---Runs a launch under Oclgrind, on copies of the arguments, and lists what is wrong with it.
 ---@type fun(self: self, range: clbuild.Range, ...: clbuild.Argument): clbuild.Findings
 Kernel.verify = verify
+
+---A new kernel of this name, from the files as they are now. It has no bound arguments.
+---@return clbuild.Kernel
+function Kernel:reload()
+  local description = description_of(self)
+  local program <close> = reload(description.parent, description.record)
+  return program:kernel(description.name)
+end
 
 ---What a parameter, or what it points to, really is, with typedefs resolved.
 ---@param parameter string | integer

@@ -11,6 +11,7 @@ local new_kernel = require "clbuild.api.kernel"
 local plan = require "clbuild.build.plan"
 local quirks = require "clbuild.driver.quirks"
 local recipes = require "clbuild.source.recipe"
+local reload = require "clbuild.build.reload"
 local run = require "clbuild.build.run"
 local saved = require "clbuild.build.saved"
 local specs = require "clbuild.build.spec"
@@ -166,20 +167,7 @@ end
 ---A new program, from the files as they are now.
 ---@return clbuild.Program
 function Program:reload()
-  local record = record_of(self)
-  local target = { devices = record.devices, cache = record.cache, isolate = record.isolate }
-  if record.kind == "source" then
-    return finish.source(self, plan.reread(record.spec), record.available, target)
-  end
-  return finish.program(run.recipe(self, record.recipe, target, function(recipe)
-    return recipe.saved_as and saved.load(self, recipe.saved_as, target)
-      or recipe.spec
-        and run.recipe(
-          self,
-          plan.unit(recipe.kind --[[@as "object"]], plan.reread(recipe.spec)),
-          target
-        )
-  end))
+  return reload(self, record_of(self))
 end
 
 ---@param program clbuild.Program

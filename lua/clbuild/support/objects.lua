@@ -11,4 +11,10 @@ return {
   entry = core.entry,
   ---Waits for other queues' work on a buffer, as its own methods do, and returns it.
   settle = core.buffer_settle,
+  ---A buffer's own shape, to be left as it is; nil if it is flat.
+  shape_of = core.buffer_shape,
+  ---Gives a new buffer a shape that is known to fit, and returns it.
+  label = core.buffer_label,
+  ---The type of a flat buffer that a kernel can take at once beside another; else nil.
+  plain_type = core.buffer_plain_type,
 }

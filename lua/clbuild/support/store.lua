@@ -23,7 +23,8 @@ local LARGEST_FILE = 1 << 31
 ---@param file string
 ---@param bytes string
 ---@param private boolean?
-function store.replace(file, bytes, private)
+---@param append (fun(temporary: string): any, string?)? adds the rest; returns nil and why if it fails
+function store.replace(file, bytes, private, append)
   local status = system.stat(file)
   if status and status.kind ~= "file" then
     errors.raise("io", "cannot write %s: it is not a regular file", file)
@@ -31,12 +32,19 @@ function store.replace(file, bytes, private)
   local target = status and system.realpath(file) or file
   local unique = system.digest(("%d %p %a"):format(system.pid(), store, system.clock())):sub(1, 16)
   local temporary = path.join(path.folder(target), unique .. ".partial")
+  local _ <close> = setmetatable({}, {
+    __close = function(_, err)
+      return err and system.remove(temporary)
+    end,
+  })
   local done, reason = system.create(temporary, bytes, private)
+  if done and append then
+    done, reason = append(temporary)
+  end
   if done then
     done, reason = system.rename(temporary, target)
   end
   if not done then
-    system.remove(temporary)
     errors.raise("io", "cannot write %s: %s", file, reason)
   end
 end
