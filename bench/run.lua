@@ -1,10 +1,12 @@
 -- bench/run.lua PLAIN [CASE...]
--- Times clbuild beside its peers on one device, and prints a table. PLAIN is peers/plain.c, built.
+-- Times clbuild beside its peers on one device, and prints a table. PLAIN is peers/plain.c, built,
+-- and PLAIN_libraries is peers/plain_libraries.c.
 
 local cl = require "clbuild"
 
 local ROUNDS, MOST_STARTS = tonumber(os.getenv "BENCH_ROUNDS") or 3, 12
-local IS_NOISY = { launch = true, basic = true, start = true }
+local IS_NOISY = { launch = true, basic = true, start = true, libraries = true }
+local ON_BASIC = { basic = "launch", small_basic = "small" }
 local device = cl.context().device
 local elements = device.type == "cpu" and 1 << 24 or 1 << 26
 
@@ -63,6 +65,33 @@ local ROWS = {
   { case = "sums", metric = "sum", label = "sum" },
   { case = "sums", metric = "scan", label = "scan" },
   { case = "sort", metric = "sort", label = "sort" },
+  { case = "sort_more", metric = "sort_64", label = "sort, 64-bit" },
+  { case = "sort_more", metric = "sort_values", label = "sort, with values" },
+  { case = "select", metric = "argmax", label = "argmax" },
+  { case = "select", metric = "filter", label = "filter" },
+  { case = "random", metric = "uniform", label = "random, uniform" },
+  { case = "random", metric = "normal", label = "random, normal" },
+  { case = "random", metric = "inexact", label = "random, normal, `exact = false`" },
+  { case = "axes", metric = "flat", label = "sum, beside those along an axis" },
+  { case = "axes", metric = "square1", label = "sum down a square's columns" },
+  { case = "axes", metric = "square2", label = "sum along a square's rows" },
+  { case = "axes", metric = "table1", label = "sum down 8 columns" },
+  { case = "axes", metric = "table2", label = "sum along rows of 8" },
+  { case = "shaped", metric = "transpose", label = "transpose" },
+  { case = "shaped", metric = "broadcast", label = "map, broadcasting a row" },
+  { case = "shaped", metric = "stencil", label = "map, 5-point stencil" },
+  { case = "shaped", metric = "gather", label = "take, at random" },
+  { case = "shaped", metric = "histogram", label = "histogram, 256 bins" },
+  { case = "by_key", metric = "by_key", label = "reduce_by_key, 1000 keys" },
+  { case = "small", metric = "small_map", label = "map of 64, into `out`" },
+  { case = "small_basic", metric = "small_map", label = "map of 64 on PoCL's `basic`" },
+  { case = "small", metric = "small_sum", label = "sum of 64" },
+  { case = "small", metric = "small_dot", label = "sum of 64 products" },
+  { case = "bytes", metric = "read_bytes", label = "`read_bytes`" },
+  { case = "bytes", metric = "lua_copy", label = "Lua copying that string" },
+  { case = "bytes", metric = "write_bytes", label = "Writing that string" },
+  { case = "libraries", metric = "matmul", label = "matmul" },
+  { case = "libraries", metric = "fft", label = "FFT" },
 }
 
 local folder = io.popen("mktemp -d"):read "l"
@@ -80,12 +109,12 @@ end
 
 ---@return string output
 local function run(peer, case, cache)
-  local is_basic = case == "basic"
+  local is_basic = ON_BASIC[case]
   local command = ("%s CLBUILD_CACHE_DIR=%s %s %s %s %d %s"):format(
     is_basic and "POCL_DEVICES=basic" or "",
     quote(folder .. "/" .. cache),
-    peer.command,
-    is_basic and "launch" or case,
+    peer.name == "C" and case == "libraries" and peer.command .. "_libraries" or peer.command,
+    ON_BASIC[case] or case,
     quote(is_basic and (device.name:find "^pthread" and "basic" or "minimal") or device.name),
     elements,
     quote(folder)
@@ -120,8 +149,12 @@ end
 local wanted, done, served_on = table.concat(arg, " ", 2), {}, nil
 for _, row in ipairs(ROWS) do
   local case = row.case
-  local applies = case ~= "basic" or device.platform.version:find "PoCL"
-  if applies and not done[case] and (wanted == "" or wanted:find(case, 1, true)) then
+  local applies = not ON_BASIC[case] or device.platform.version:find "PoCL"
+  if
+    applies
+    and not done[case]
+    and (wanted == "" or (" %s "):format(wanted):find(" " .. case .. " ", 1, true))
+  then
     done[case] = true
     io.stderr:write(case, "\n")
     served_on = case == "start" and warm_the_caches() or served_on

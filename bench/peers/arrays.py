@@ -199,6 +199,113 @@ def array_sort():
     check_sorted(keys)
 
 
+def fuse(inputs, code, plain):
+    """One kernel where the peer can make one."""
+    return xp.ElementwiseKernel(inputs, "float32 o", "o = " + code) if peer == "cupy" else plain
+
+
+def check(result, expected):
+    assert np.allclose(to_host(result), expected, rtol=1e-2, atol=1e-4)
+
+
+def array_sort_more():
+    shuffled = to_device(np.random.default_rng(1).integers(0, 1 << 64, n, np.uint64))
+    keys = shuffled.copy()
+    measure("sort_64", keys.sort, prepare=lambda: xp.copyto(keys, shuffled))
+    check_sorted(keys)
+    keys = to_device(random_keys())
+    check_sorted(keys[measure("sort_values", keys.argsort)])
+
+
+def array_select():
+    x = random(1)
+    a = to_device(x)
+    assert measure("argmax", lambda: int(a.argmax())) == x.argmax()
+    pick = (lambda: a[a > 0.5]) if peer == "cupy" else (lambda: a.compress(a > 0.5))
+    check(measure("filter", pick), x[x > 0.5])
+
+
+def array_random():
+    generator = xp.random.default_rng(1)
+    uniform, normal = generator.random, generator.standard_normal
+    if peer == "cupy":  # the older interface is cuRAND's, and the faster
+        uniform, normal = xp.random.random_sample, xp.random.standard_normal
+    check(measure("uniform", lambda: uniform(n, dtype=np.float32)).var(), 1 / 12)
+    for metric in "normal", "inexact":
+        check(measure(metric, lambda: normal(n, dtype=np.float32)).var(), 1)
+
+
+def array_small():
+    a, out = floats(64, 2), floats(64, 0)
+
+    def repeated(metric, work):
+        return measure(metric, lambda: [work() for _ in range(2000)][-1], 2000)
+
+    check(repeated("small_map", lambda: xp.add(a, a, out=out)), 4)
+    assert repeated("small_sum", lambda: float(a.sum())) == 128
+    assert repeated("small_dot", lambda: float(a.dot(out))) == 512
+
+
+def array_axes():
+    x, side = random(1), int(n**0.5)
+    for name, shape in ("square", (side, side)), ("table", (n // 8, 8)):
+        a = to_device(x.reshape(shape))
+        for axis in 0, 1:
+            sums = measure(f"{name}{axis + 1}", lambda: a.sum(axis))
+            check(sums, x.reshape(shape).sum(axis, np.float64))
+
+
+def array_shaped():
+    side = int(n**0.5)
+    x, positions = random(1).reshape(side, side), np.int32(random_keys() % n)
+    a, row, at = to_device(x), to_device(x[1].copy()), to_device(positions)
+    check(measure("transpose", lambda: xp.ascontiguousarray(a.T)), x.T)
+
+    def scale(a, row):
+        o = a - row
+        o *= 2
+        return o
+
+    def curve(up, down, left, right, middle):
+        o = middle * -4
+        for neighbour in up, down, left, right:
+            o += neighbour
+        return o
+
+    def around(t):
+        return t[:-2, 1:-1], t[2:, 1:-1], t[1:-1, :-2], t[1:-1, 2:], t[1:-1, 1:-1]
+
+    scaled = fuse("float32 a, float32 r", "(a - r) * 2", scale)
+    check(measure("broadcast", lambda: scaled(a, row)), scale(x, x[1]))
+    curved = fuse(", ".join("float32 " + name for name in "udlrm"), "u + d + l + r - 4 * m", curve)
+    check(measure("stencil", lambda: curved(*around(a))), curve(*around(x)))
+    check(measure("gather", lambda: a.take(at)), x.take(positions))
+    check(measure("histogram", lambda: xp.histogram(a, 256, (0, 1))[0]).sum(), n)
+
+
+def array_by_key():
+    """Counting by index needs keys that are small integers, as these are."""
+    keys, x = to_device(np.int32(random_keys() % 1000)), random(2)
+    values = to_device(x)
+    check(measure("by_key", lambda: xp.bincount(keys, values)).sum(), x.sum(dtype=np.float64))
+
+
+def array_bytes():
+    a = floats(n, 7)
+    data = measure("read_bytes", a.get if peer == "cupy" else a.tobytes)
+    host = np.frombuffer(data, np.float32)
+    measure("write_bytes", lambda: a.set(host) if peer == "cupy" else np.copyto(a, host))
+    check(a, 7)
+
+
+def array_libraries():
+    size = 1024 if n == 1 << 24 else 4096
+    ones, product = (floats((size, size), value) for value in (1, 0))
+    check(measure("matmul", lambda: xp.matmul(ones, ones, out=product)), size)
+    signal = ones * np.complex64(1 + 1j)
+    check(measure("fft", lambda: xp.fft.fft2(signal))[0, 0].imag, size * size)
+
+
 run = globals().get(("opencl_" if peer == "pyopencl" else "array_") + case)
 if run:
     run()

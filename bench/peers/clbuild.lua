@@ -1,23 +1,9 @@
-local cl = require "clbuild"
-local case, device, n, folder = arg[1], arg[2], tonumber(arg[3]), arg[4]
+local cl, harness = require "clbuild", require "bench.peers.harness"
+local case, folder = arg[1], arg[4]
 
-local SAMPLES, LAUNCHES, PRIME_BELOW = 9, 20000, { [1 << 24] = 16777213, [1 << 26] = 67108859 }
-local ctx = cl.context(device)
-local cases = {}
-
----The first run warms up.
-local function measure(metric, work, repeats, prepare)
-  local samples = {}
-  for i = 0, SAMPLES do
-    local _ = prepare and prepare()
-    ctx:finish()
-    local start = cl.clock()
-    work()
-    ctx:finish()
-    samples[i] = (cl.clock() - start) / (repeats or 1)
-  end
-  print(metric, table.concat(samples, " "))
-end
+local LAUNCHES, PRIME_BELOW = 20000, { [1 << 24] = 16777213, [1 << 26] = 67108859 }
+local ctx, measure, n = harness.ctx, harness.measure, harness.n
+local cases = require "bench.peers.algorithms"
 
 local function vector_add()
   return ctx:build({ file = folder .. "/add.cl" }):kernel "vectorAdd"
@@ -84,67 +70,19 @@ function cases.start()
   print(program.cached and "start_cached" or "start", cl.clock() - start)
 end
 
-local function random(element, seed)
-  return require("clbuild.algorithm").random(ctx, element, n, { seed = seed })
-end
-
-local function assert_near(actual, expected)
-  assert(math.abs(actual - expected) <= 1e-4 * math.max(1, math.abs(expected)), actual)
-end
-
-function cases.map()
-  local map = require("clbuild.algorithm").map
-  local inputs = { a = random("float", 1), b = random("float", 2) }
-  local out = ctx:buffer("float", n)
-  measure("map", function()
-    map("a*b + 2*a - b", inputs, { out = out })
+function cases.bytes()
+  local buffer, bytes = ctx:buffer("uint", n):fill(0x01020304), nil
+  measure("read_bytes", function()
+    bytes = buffer:read_bytes()
+  end, 1, collectgarbage)
+  measure("lua_copy", function()
+    assert(bytes:sub(2):byte() == 3)
+  end, 1, collectgarbage)
+  buffer:fill(0)
+  measure("write_bytes", function()
+    buffer:write(bytes)
   end)
-  measure("map_new", function()
-    out:release()
-    out = map("a*b + 2*a - b", inputs)
-  end)
-  for i = n, 1, -n // 100 do
-    assert_near(out[i], inputs.a[i] * inputs.b[i] + 2 * inputs.a[i] - inputs.b[i])
-  end
-end
-
-function cases.sums()
-  local algorithm, a, out, total =
-    require "clbuild.algorithm", random("float", 1), ctx:buffer("float", n), nil
-  measure("sum", function()
-    total = algorithm.sum(a)
-  end)
-  measure("scan", function()
-    algorithm.scan(a, { out = out })
-  end)
-  local exact = 0
-  for first = 1, n, 1 << 16 do
-    for _, value in ipairs(a:read(first, first + (1 << 16) - 1)) do
-      exact = exact + value
-    end
-    assert_near(out[first + (1 << 16) - 1], exact)
-  end
-  assert_near(total, exact)
-end
-
-function cases.sort()
-  local algorithm, shuffled, keys =
-    require "clbuild.algorithm", random("uint", 1), ctx:buffer("uint", n)
-  measure(
-    "sort",
-    function()
-      algorithm.sort(keys)
-    end,
-    1,
-    function()
-      keys:copy_from(shuffled)
-    end
-  )
-  local fingerprint = "(x ^ x >> 11) * 2654435761u"
-  assert(algorithm.sum(fingerprint, { x = keys }) == algorithm.sum(fingerprint, { x = shuffled }))
-  print("peak", io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)")
-  assert(algorithm.sum("a > b", { a = keys:slice(1, -2), b = keys:slice(2, -1) }) == 0)
-  os.exit(0) -- the check above makes a copy, which is no part of the sort's peak
+  assert(buffer[n] == 0x01020304)
 end
 
 cases[case]()

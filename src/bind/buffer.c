@@ -201,8 +201,9 @@ static int buffer_shape(lua_State *L) {
 static int buffer_label(lua_State *L) {
     live_view(L);
     lua_settop(L, 2);
-    if (lua_rawlen(L, 2) != 1)
-        lua_setiuservalue(L, 1, ARRAY_SHAPE);
+    if (lua_rawlen(L, 2) == 1)
+        lua_pushnil(L);
+    lua_setiuservalue(L, 1, ARRAY_SHAPE);
     lua_settop(L, 1);
     return 1;
 }
@@ -235,8 +236,8 @@ static int get_access(lua_State *L) {
 static int get_aligned(lua_State *L) {
     size_t offset = live_view(L)->offset;
     const Context *context = member_context(L, 1);
-    lua_pushboolean(L, offset == 0 || (offset % slice_alignment(context) == 0 &&
-                                       !context->devices->is_remote));
+    lua_pushboolean(
+        L, offset == 0 || (offset % slice_alignment(context) == 0 && !context->devices->is_remote));
     return 1;
 }
 

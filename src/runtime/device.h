@@ -11,8 +11,8 @@ typedef struct Device {
     cl_ulong local_bytes, constant_bytes, allocation_bytes;
     cl_uint address_bits, alignment_bits;
     bool is_cpu;
-    bool is_simulator;          /* Oclgrind, which runs a queue inside the call that flushes it */
-    bool is_remote; /* PoCL's, which in 6.0 sends its server the whole buffer for a sub-buffer */
+    bool is_simulator; /* Oclgrind, which runs a queue inside the call that flushes it */
+    bool is_remote;    /* PoCL's, which in 6.0 sends its server the whole buffer for a sub-buffer */
 } Device;
 
 Status device_query(cl_device_id id, cl_device_info what, size_t size, void *value);

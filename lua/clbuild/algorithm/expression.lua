@@ -4,17 +4,24 @@ local Workspace = require "clbuild.algorithm.workspace"
 local check = require "clbuild.support.check"
 local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
+local glue = require "clbuild.algorithm.glue"
 local inputs = require "clbuild.algorithm.inputs"
 local list = require "clbuild.support.list"
 local mistakes = require "clbuild.algorithm.mistakes"
 local objects = require "clbuild.support.objects"
+local shapes = require "clbuild.support.shapes"
+local whole = require "clbuild.algorithm.whole"
 
 ---@class clbuild.Expression
 ---@field text string
 ---@field op string? over x and y, for a scan
 ---@field inputs clbuild.Input[]
 ---@field arguments clbuild.Argument[] for the kernel, after its own
+---@field shape clbuild.Shape
 ---@field count integer
+---@field index_type string? that positions along the axes are worked out in
+---@field watched clbuild.Input[]? the whole inputs whose indices are checked
+---@field stray clbuild.Buffer? where that check reports
 ---@field workspace clbuild.Workspace
 ---@field preamble string
 ---@field link clbuild.Program[]
@@ -23,17 +30,26 @@ local objects = require "clbuild.support.objects"
 local Expression = {}
 Expression.__index = Expression
 
+---@return string? code all of the user's, if that may read a file
+function Expression:has_includes()
+  local code = ("%s\n%s\n%s"):format(self.preamble, self.text, self.op or "")
+  return (code:find("include", 1, true) or code:find("import", 1, true)) and code
+end
+
 ---@param self clbuild.Expression
 ---@return string
 local function key_of(self)
-  local code = ("%s\n%s\n%s"):format(self.preamble, self.text, self.op or "")
-  local key = { self.text, self.preamble, self.op or "" }
-  if code:find("include", 1, true) or code:find("import", 1, true) then
+  local code = self:has_includes()
+  local key = { self.text, self.preamble, self.op or "", self.index_type or "" }
+  if code then
     local source <close> = self.workspace.ctx:program { name = "preamble", source = code }
     key[#key + 1] = source.fingerprint
   end
   for _, input in ipairs(self.inputs) do
-    key[#key + 1] = input.name .. (input.is_buffer and "*" or " ") .. elements.key(input.type)
+    local form = input.is_whole and "&"
+      or input.axes and shapes.text(input.axes)
+      or input.is_buffer and "*"
+    key[#key + 1] = input.name .. (form or " ") .. elements.key(input.type)
   end
   for _, library in ipairs(self.link) do
     key[#key + 1] = ("%p"):format(check.object(library, "program", "link"))
@@ -47,20 +63,37 @@ local function is_widened(input)
   return input.is_widened
 end
 
+---@param input clbuild.Input
+---@param out clbuild.Buffer?
+---@return clbuild.Argument
+function Expression:argument(input, out)
+  local value = input.value
+  if not input.is_buffer then
+    return value
+  elseif self.watched and #value == 0 then
+    return value.context:buffer(value.type, 1) -- a stray index reads element 0
+  elseif out and (value ~= out or input.is_whole) and value:overlaps(out) then
+    return value:clone()
+  end
+  return Workspace.readable(value)
+end
+
 ---@param text string
----@param given table<string, clbuild.Buffer | clbuild.Value | number>
+---@param given clbuild.Inputs
 ---@param options table checked for unknown keys
 ---@return clbuild.Expression
 function Expression.new(text, given, options)
-  local all, out = inputs.read(given), options.out
-  local first = inputs.first_buffer(all, out ~= nil and check.object(out, "buffer", "out") or nil)
-  local workspace = Workspace.of(first.context)
+  local all = inputs.read(given)
+  local out = options.out ~= nil and check.object(options.out, "buffer", "out") or nil
+  local workspace = Workspace.of(inputs.context(all, out))
+  local shape = inputs.broadcast(all, out, options.shape)
   local self = setmetatable({
     text = check.text(text, "expression"),
     op = options.op ~= nil and check.text(options.op, "op") or nil,
     inputs = all,
     common = inputs.common_type(all),
-    count = #first,
+    shape = shape,
+    count = shapes.count(shape),
     link = objects.class_of(options.link) and { options.link }
       or options.link ~= nil and check.list(options.link, "link")
       or {},
@@ -69,18 +102,75 @@ function Expression.new(text, given, options)
   }, Expression)
 
   inputs.type_numbers(all, self.common, options.type or out and out.type)
+  if #shape > 1 then
+    self:add_axes()
+  end
   self.key = key_of(self)
   if list.find(all, is_widened) then
     self:settle_doubles()
   end
+  if workspace.is_checked then
+    self:watch_indices()
+  end
   self.arguments = list.map(all, function(input)
-    local value = input.is_buffer and workspace:readable(input.value) or input.value
-    if input.is_buffer and out and value ~= out and value:overlaps(out) then
-      return first.context:buffer(value.type, #value, { zero = false }):copy_from(value)
-    end
-    return value
+    return self:argument(input, out)
   end)
   return self
+end
+
+---@param name string
+---@param number integer
+function Expression:add_number(name, number)
+  table.insert(
+    self.inputs,
+    { name = "clbuild_" .. name, type = "long", value = number, is_ours = true }
+  )
+end
+
+---Sizes are arguments, so one kernel serves every shape that broadcasts in the same way.
+function Expression:add_axes()
+  for _, input in ipairs(self.inputs) do
+    local axis = tonumber(input.name:match "^i([1-9]%d*)$")
+    local expected = "no index's, such as i1 and i2 with several axes"
+    check.that(not axis or axis > #self.shape, "an input's name", expected, input.name)
+  end
+  for axis, size in ipairs(self.shape) do
+    self:add_number("size_" .. axis, size)
+  end
+  -- A GPU divides 32 bits many times faster.
+  self.index_type = self.workspace.group > 1 and self.count < 1 << 32 and "uint" or "long"
+end
+
+function Expression:watch_indices()
+  local watched = list.filter(self.inputs, function(input)
+    return input.is_whole and not input.is_trusted
+  end)
+  if not watched[1] then
+    return
+  end
+  self:exact_type() -- a mistake is reported in the text as it was given
+  self.watched, self.stray = watched, self.workspace.ctx:buffer("long", 2)
+  for number, input in ipairs(watched) do
+    self:add_number("length_" .. number, #input.value)
+  end
+  local stray = { name = "clbuild_stray", type = "long", value = self.stray }
+  table.insert(
+    self.inputs,
+    list.merge(stray, { is_buffer = true, is_whole = true, is_ours = true })
+  )
+  self.key = key_of(self)
+end
+
+---Launches a kernel that was built around the expression.
+---@param kernels clbuild.Kernels
+---@param name string
+---@param groups integer
+---@param own clbuild.Argument[] the kernel's first arguments, which this adds to
+function Expression:run(kernels, name, groups, own)
+  kernels:run(name, groups, table.unpack(list.extend(own, self.arguments)))
+  if self.stray then
+    whole.report(self.stray, self.watched, self.text, "clbuild_" .. name)
+  end
 end
 
 ---A double does not fit everywhere that a float does: max((float)x, k) is ambiguous.
@@ -121,61 +211,21 @@ function Expression.of_buffer(buffer, options)
   return Expression.new("x", { x = check.object(buffer, "buffer", "buffer") }, options)
 end
 
----The text is a header of its own, so that the compiler's messages point into it. The semicolon
----goes with it, since that is where an unfinished expression is reported.
----@param text string
----@return string
-local function as_header(text)
-  return text .. (text:find("//", 1, true) and "\n;" or ";")
-end
-
-local OPERATE = "static inline clbuild_value clbuild_operate(clbuild_value x, clbuild_value y)"
-
 ---@param plan clbuild.Plan whose defines have VALUE
 ---@param result clbuild.Type?
 ---@param body string? of the function, if it does more than return the expression
----@return clbuild.Plan plan with PARAMETERS and ELEMENT(i)
+---@return clbuild.Plan plan with what glue.lua adds
 function Expression:into(plan, result, body)
-  mistakes.check(self.text, list.set(list.pluck(self.inputs, "name")), self.preamble)
-  mistakes.check(self.op or "", { x = true, y = true }, self.preamble)
-  local structs, types, locals, parameters, loads = { elements.declare(result) }, {}, {}, {}, {}
-  for i, input in ipairs(self.inputs) do
-    local name, element = input.name, input.type
-    structs[#structs + 1] = elements.declare(element)
-    types[i] = ", " .. elements.computed_as(element)
-    locals[i] = ("%s %s"):format(types[i], name)
-    parameters[i] = (input.is_buffer and ", global const %s *in_%s" or ", %s in_%s"):format(
-      elements.in_code(element),
-      name
-    )
-    loads[i] = (
-      not input.is_buffer and ", in_%s"
-      or element == "half" and ", vload_half(i, in_%s)"
-      or ", in_%s[i]"
-    ):format(name)
+  local names = {}
+  for _, input in ipairs(self.inputs) do
+    names[input.name] = input.is_whole and "whole" or true
   end
-  local element = "static inline clbuild_value clbuild_element(long i%s)"
-  plan.structs = table.concat(list.unique(structs))
-  plan.prototypes = ("typedef VALUE clbuild_value;\n%s;\n%s"):format(
-    element:format(table.concat(types)),
-    self.op and OPERATE .. ";\n" or ""
-  )
-  plan.users_code = ('#include "preamble"\n%s {\n%s\n}\n%s'):format(
-    element:format(table.concat(locals)),
-    body or 'return\n#include "expression"',
-    self.op and OPERATE .. ' {\nreturn\n#include "op"\n}\n' or ""
-  )
-  plan.headers = {
-    preamble = self.preamble,
-    expression = as_header(self.text),
-    op = self.op and as_header(self.op),
-  }
-  plan.defines = list.merge(plan.defines, {
-    PARAMETERS = table.concat(parameters),
-    ["ELEMENT(i)"] = ("clbuild_element(i%s)"):format(table.concat(loads)),
-  })
-  plan.link = self.link
-  return plan
+  for axis = 1, #self.shape > 1 and #self.shape or 0 do
+    names["i" .. axis] = true
+  end
+  mistakes.check(self.text, names, self.preamble)
+  mistakes.check(self.op or "", { x = true, y = true }, self.preamble)
+  return glue(self, plan, result, body)
 end
 
 -- The expression is never evaluated here. Clang's classes: 1 is an integer, 4 a bool, 8 a float.
@@ -192,15 +242,9 @@ return clbuild_class == 8 ? 100 + sizeof clbuild_own
 function Expression:exact_type()
   local workspace = self.workspace
   local kernels = workspace:kernels("type\0" .. self.key, function()
-    local zeros = list.map(self.inputs, function(input)
-      return type(input.type) == "string" and ", 0"
-        or (", (%s){0}"):format(elements.in_code(input.type))
-    end)
-    return self:into({
-      file = "expression_type.cl",
-      items = { wide = 1, narrow = 1 },
-      defines = { VALUE = "int", ANSWER = ("clbuild_element(0%s)"):format(table.concat(zeros)) },
-    }, nil, DESCRIBE_TYPE)
+    local items = { wide = 1, narrow = 1 }
+    local plan = { file = "expression_type.cl", items = items, defines = { VALUE = "int" } }
+    return self:into(plan, nil, DESCRIBE_TYPE)
   end)
   if kernels.notes.type == nil then
     local answer = workspace:scratch("result", "int", 1)

@@ -1,14 +1,18 @@
 -- Data-parallel algorithms. They run on the context's default queue, and wait only when they
--- return a Lua value. docs/algorithms.md has the rules for types, overflow and NaN.
+-- need a value in Lua. docs/algorithms.md has the rules for shapes, types, overflow and NaN.
 
 local Workspace = require "clbuild.algorithm.workspace"
+local arrange = require "clbuild.algorithm.arrange"
 local check = require "clbuild.support.check"
 local entry = require("clbuild.support.objects").entry
+local groups = require "clbuild.algorithm.groups"
 local map = require "clbuild.algorithm.map"
+local order = require "clbuild.algorithm.order"
 local reduce = require "clbuild.algorithm.reduce"
 local scan = require "clbuild.algorithm.scan"
+local whole = require "clbuild.algorithm.whole"
 
----@alias clbuild.Inputs table<string, clbuild.Buffer | clbuild.Value | number>
+---@alias clbuild.Inputs table<string, clbuild.Buffer | clbuild.Whole | clbuild.Value | number>
 
 ---@class clbuild.CodeOptions
 ---@field preamble string? OpenCL C to go before the expression, such as prototypes
@@ -17,17 +21,26 @@ local scan = require "clbuild.algorithm.scan"
 ---@class clbuild.MapOptions : clbuild.CodeOptions
 ---@field type clbuild.Type?
 ---@field out clbuild.Buffer?
+---@field shape clbuild.Shape?
+
+---@class clbuild.ReductionOptions : clbuild.CodeOptions
+---@field type clbuild.Type?
+---@field axis integer? gives a buffer without that axis
+---@field keep_axis boolean? leaves it in, with size 1
+---@field shape clbuild.Shape?
+---@field ddof integer? of a variance: what to take from the count that divides it
 
 ---@class clbuild.ScanOptions : clbuild.CodeOptions
 ---@field exclusive boolean?
 ---@field op string? over x and y; associative
 ---@field identity number?
+---@field type clbuild.Type?
 ---@field out clbuild.Buffer?
 
 ---@class clbuild.FilterOptions : clbuild.CodeOptions
 ---@field inputs clbuild.Inputs? more names for the condition
 
----@alias clbuild.Reduction fun(source: clbuild.Buffer | string, inputs: clbuild.Inputs?, options: clbuild.MapOptions?): number?
+---@alias clbuild.Reduction fun(source: clbuild.Buffer | string, inputs: (clbuild.Inputs | clbuild.ReductionOptions)?, options: clbuild.ReductionOptions?): any
 
 ---@class clbuild.algorithm
 local algorithm = {}
@@ -36,22 +49,37 @@ local algorithm = {}
 ---@type fun(expression: string, inputs: clbuild.Inputs, options: clbuild.MapOptions?): clbuild.Buffer
 algorithm.map = entry(map.map)
 
+---An input that an expression sees as a pointer, to index as it likes.
+---@type fun(buffer: clbuild.Buffer): clbuild.Whole
+algorithm.whole = entry(whole.new)
+
 ---From `first` to `last`, both included.
 ---@type fun(ctx: clbuild.Context, type: string, first: number, last: number, step: number?): clbuild.Buffer
 algorithm.range = entry(map.range)
 
----The same seed gives the same bits on every device.
----@type fun(ctx: clbuild.Context, type: string, count: integer, options: { seed: integer?, distribution: ("uniform" | "normal")? }?): clbuild.Buffer
-algorithm.random = entry(map.random)
+---Random numbers. The same seed gives the same bits on every device, unless `exact` is false.
+---@type fun(ctx: clbuild.Context, type: string, size: integer | clbuild.Shape, options: { seed: integer?, distribution: ("uniform" | "normal")?, exact: boolean? }?): clbuild.Buffer
+algorithm.random = entry((require "clbuild.algorithm.random"))
 
+---The total of a buffer or an expression, or with `axis` a buffer of totals.
 ---@type clbuild.Reduction
 algorithm.sum = entry(reduce.sum)
 
+---The least element, or with `axis` a buffer of them.
 ---@type clbuild.Reduction
 algorithm.min = entry(reduce.min)
 
+---The greatest element, or with `axis` a buffer of them.
 ---@type clbuild.Reduction
 algorithm.max = entry(reduce.max)
+
+---The mean, or with `axis` a buffer of means.
+---@type clbuild.Reduction
+algorithm.mean = entry(reduce.mean)
+
+---The mean squared distance from the mean, or with `axis` a buffer of them.
+---@type clbuild.Reduction
+algorithm.variance = entry(reduce.variance)
 
 ---The first position of the least element, from 1.
 ---@type clbuild.Reduction
@@ -73,9 +101,37 @@ algorithm.scan = entry(scan.scan)
 ---@type fun(buffer: clbuild.Buffer, condition: string, options: clbuild.FilterOptions?): clbuild.Buffer
 algorithm.filter = entry(scan.filter)
 
----In place and stable. `values` is permuted along with the keys.
+---Sorts along the last axis, in place and stably. `values` is permuted along with the keys.
 ---@type fun(keys: clbuild.Buffer, options: { values: clbuild.Buffer?, descending: boolean? }?): clbuild.Buffer
-algorithm.sort = entry((require "clbuild.algorithm.sort"))
+algorithm.sort = entry(order.sort)
+
+---The positions, from 0, that would sort the keys stably along the last axis.
+---@type fun(keys: clbuild.Buffer, options: { descending: boolean? }?): clbuild.Buffer
+algorithm.argsort = entry(order.argsort)
+
+---For each value, the position at which it would go among the sorted elements.
+---@type fun(sorted: clbuild.Buffer, values: clbuild.Buffer | number, options: { side: ("left" | "right")? }?): any
+algorithm.search = entry(order.search)
+
+---A copy with its axes in another order; by default, reversed.
+---@type fun(buffer: clbuild.Buffer, axes: integer[]?): clbuild.Buffer
+algorithm.transpose = entry(arrange.transpose)
+
+---The elements at the positions, which count from 0 and are checked.
+---@type fun(buffer: clbuild.Buffer, positions: clbuild.Buffer, options: { axis: integer? }?): clbuild.Buffer
+algorithm.take = entry(arrange.take)
+
+---The counts in bins of equal width, and then the bins' edges.
+---@type fun(buffer: clbuild.Buffer, options: { bins: integer?, min: number?, max: number? }?): clbuild.Buffer, number[]
+algorithm.histogram = entry((require "clbuild.algorithm.histogram"))
+
+---The distinct values in order, and then how often each occurs.
+---@type fun(buffer: clbuild.Buffer): clbuild.Buffer, clbuild.Buffer
+algorithm.unique = entry(groups.unique)
+
+---The distinct keys in order, and then the sum of each one's values, or their `op`.
+---@type fun(keys: clbuild.Buffer, values: clbuild.Buffer, op: string?, options: clbuild.CodeOptions?): clbuild.Buffer, clbuild.Buffer
+algorithm.reduce_by_key = entry(groups.reduce_by_key)
 
 ---Frees the scratch memory that the algorithms keep for reuse in a context.
 ---@type fun(ctx: clbuild.Context)

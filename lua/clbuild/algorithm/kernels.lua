@@ -4,9 +4,7 @@
 -- reach it; its functions and types get a prefix; and its macros are removed before their code.
 
 local list = require "clbuild.support.list"
-local system = require "clbuild.support.system"
-
-local _, own_file = ...
+local shipped = require "clbuild.support.shipped"
 
 local PREFIX = "clbuild_"
 local EXTENSIONS = [[
@@ -28,6 +26,7 @@ local EXTENSIONS = [[
 ---@field users_code string?
 ---@field headers table<string, string?>?
 ---@field link clbuild.Program[]?
+---@field identity number? of a reduction
 
 ---@class clbuild.Kernels
 ---@field plan clbuild.Plan which keeps its libraries alive while their addresses are part of a key
@@ -39,14 +38,10 @@ local EXTENSIONS = [[
 local Kernels = { WIDEST = 256 }
 Kernels.__index = Kernels
 
----The static library has these files inside it.
 ---@param name string
 ---@return string text with what it includes
-local function shipped(name)
-  local embedded = package.preload["clbuild/algorithm/" .. name]
-  local text = embedded and embedded()
-    or assert(system.read(own_file:gsub("kernels%.lua$", name), math.maxinteger))
-  return (text:gsub('#include "(.-)"', shipped))
+local function text_of(name)
+  return (shipped("algorithm/" .. name):gsub('#include "(.-)"', text_of))
 end
 
 local FILE_SCOPE_NAMES = {
@@ -60,7 +55,7 @@ local FILE_SCOPE_NAMES = {
 ---@param defines table<string, any>
 ---@return string
 local function source_of(plan, defines)
-  local ours, macros = shipped(plan.file), list.copy(defines)
+  local ours, macros = text_of(plan.file), list.copy(defines)
   for _, pattern in ipairs(FILE_SCOPE_NAMES) do
     for name in ours:gmatch(pattern) do
       macros[name] = PREFIX .. name
@@ -132,7 +127,7 @@ end
 ---@param count integer
 ---@return integer tiles that cover so many elements
 function Kernels:tiles(count)
-  return (count + self.tile - 1) // self.tile
+  return -(-count // self.tile)
 end
 
 ---A kernel keeps its arguments alive, and these kernels are kept, so after a launch they are

@@ -1,4 +1,4 @@
-// out[i] = ELEMENT(i). kernels.lua and expression.lua supply the names in capitals.
+// out[i] = ELEMENT(i). kernels.lua and glue.lua supply the names in capitals.
 
 #if WIDE
 
@@ -14,6 +14,18 @@ kernel void map(global OUT *out, long count PARAMETERS) {
     } else {
         for (long i = first; i < count; i += GROUP)
             STORE(ELEMENT(i), i, out);
+    }
+}
+
+#elif BY_ROWS
+
+// Along a row, each input is either contiguous or constant, which suits the vector units.
+kernel void map(global OUT *out, long count PARAMETERS) {
+    long first = get_global_id(0) * (long)TILE, end = min(first + TILE, count);
+    for (long row = first / ROW, start = row * ROW; start < end; row++, start += ROW) {
+        long stop = min(end - start, ROW);
+        for (long column = max(first - start, 0L); column < stop; column++)
+            STORE(ELEMENT_AT(start + column, row, column), start + column, out);
     }
 }
 

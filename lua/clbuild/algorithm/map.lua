@@ -1,4 +1,4 @@
--- The algorithms that make each element on its own: map, range and random.
+-- map and range.
 
 local Expression = require "clbuild.algorithm.expression"
 local Workspace = require "clbuild.algorithm.workspace"
@@ -7,31 +7,58 @@ local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
+local recent = require "clbuild.algorithm.recent"
 local result_type = require "clbuild.algorithm.result_type"
 
 local M = {}
 
-local MAP_KEYS = list.set { "out", "type", "preamble", "link" }
+local MAP_KEYS = list.set { "out", "type", "shape", "preamble", "link" }
+
+---Only for speed: either loop gives the same values.
+---@param expression clbuild.Expression
+---@return boolean
+local function needs_indices(expression)
+  local stretches = list.find(expression.inputs, function(input)
+    return input.axes
+  end)
+  return #expression.shape > 1 and (stretches or expression.text:find "%f[%w_]i%d") ~= nil
+end
+
+---@param expression clbuild.Expression
+---@param result clbuild.Type
+---@return clbuild.Kernels
+local function kernels_for(expression, result)
+  local key = ("map\0%s\0%s"):format(elements.key(result), expression.key)
+  return expression.workspace:kernels(key, function()
+    local defines = elements.output_defines(result)
+    defines.BY_ROWS = needs_indices(expression) and 1 or 0
+    local items = { wide = 4, narrow = 16384 }
+    return expression:into({ file = "map.cl", items = items, defines = defines }, result)
+  end)
+end
 
 ---@param text string
 ---@param inputs table
 ---@param given table?
 ---@return clbuild.Buffer
 function M.map(text, inputs, given)
-  local options = elements.options(given, MAP_KEYS)
-  local expression = Expression.new(text, inputs, options)
-  local workspace, result = expression.workspace, result_type(expression, options)
-  local key = ("map\0%s\0%s"):format(elements.key(result), expression.key)
-  local kernels = workspace:kernels(key, function()
-    return expression:into({
-      file = "map.cl",
-      items = { wide = 4, narrow = 16384 },
-      defines = elements.output_defines(result),
-    }, result)
-  end)
-  return workspace:produce(options.out, result, expression.count, function(out)
-    kernels:run("map", kernels:tiles(#out), out, #out, table.unpack(expression.arguments))
-  end)
+  local expression, prepared, out = recent.find("map", text, inputs, given)
+  if not expression then
+    local options = elements.options(given, MAP_KEYS)
+    expression, out = Expression.new(text, inputs, options), options.out
+    local result = result_type(expression, options)
+    prepared = { result = result, kernels = kernels_for(expression, result) }
+    recent.keep("map", text, expression, inputs, given, prepared)
+  end
+  local kernels, count = prepared.kernels, expression.count
+  return expression.workspace:produce(
+    out,
+    prepared.result,
+    expression.shape or count,
+    function(target)
+      expression:run(kernels, "map", kernels:tiles(count), { target, count })
+    end
+  )
 end
 
 ---@param first number
@@ -89,46 +116,6 @@ function M.range(ctx, element, first, last, step)
     inputs,
     { out = ctx:buffer(element, count, { zero = false }) }
   )
-end
-
----@param ctx clbuild.Context
----@param element clbuild.Type
----@param count integer
----@param given table?
----@return clbuild.Buffer
-function M.random(ctx, element, count, given)
-  local workspace = Workspace.of(check.object(ctx, "context", "context"))
-  local options = check.options(given, { seed = true, distribution = true })
-  element = elements.canonical(element)
-  local scalar, distribution = elements.scalar(element, "type"), options.distribution or "uniform"
-  local seed = options.seed == nil and math.random(0)
-    or check.integer(options.seed, math.mininteger, "seed")
-  if distribution ~= "uniform" and distribution ~= "normal" then
-    error(errors.unknown("distribution", distribution, { uniform = true, normal = true }))
-  end
-  local is_normal, word_bits = distribution == "normal", scalar.size == 8 and 64 or 32
-  check.that(
-    scalar.is_float or not is_normal,
-    "type",
-    "a float type for the normal distribution",
-    element
-  )
-
-  local kernels = workspace:kernels(("random\0%s\0%s"):format(element, distribution), function()
-    local defines = {
-      NORMAL = is_normal and 1 or 0,
-      WORD_BITS = word_bits,
-      PRECISION = is_normal and math.max(scalar.precision, 24) or scalar.precision,
-    }
-    return {
-      file = "random.cl",
-      items = { wide = 1, narrow = 1024 },
-      defines = list.merge(elements.output_defines(element), defines),
-    }
-  end)
-  return workspace:produce(nil, element, check.integer(count, 0, "count"), function(out)
-    kernels:run("random", kernels:tiles((#out * word_bits + 127) // 128), out, #out, seed)
-  end)
 end
 
 return M

@@ -57,8 +57,21 @@ local function chained_comparison(code, preamble)
   return nil, nil
 end
 
+---@param code string without comments
+---@param names table<string, any>
+---@return string? name of a whole input that is given several indices, as in NumPy
+local function indexed_with_commas(code, names)
+  for name, at in code:gmatch "([%a_][%w_]*)%s*()%[" do
+    local index = (code:match("^%b[]", at) or ""):sub(2, -2):gsub("%b()", ""):gsub("%b[]", "")
+    if names[name] == "whole" and index:find "," then
+      return name
+    end
+  end
+  return nil
+end
+
 ---@param text string
----@param names table<string, any> that it may use
+---@param names table<string, any> that it may use; "whole" for a pointer
 ---@param preamble string
 function mistakes.check(text, names, preamble)
   local code = text:gsub("/%*.-%*/", " "):gsub("//([^\n]*)", function(comment)
@@ -74,6 +87,16 @@ function mistakes.check(text, names, preamble)
     end
     return " "
   end)
+  local pointer = indexed_with_commas(code, names)
+  if pointer then
+    errors.raise(
+      "argument",
+      "in '%s', C takes only the last of the indices\nhint: %s is flat; write %s[row * columns + column]",
+      text,
+      pointer,
+      pointer
+    )
+  end
   local first, second = chained_comparison(code, preamble)
   if first then
     errors.raise(

@@ -4,7 +4,23 @@
 //   neutral(identity)   the Total of nothing
 //   lower(total)        the answer, as a RESULT
 
-#if defined(ADD)
+#define operate clbuild_operate
+
+#if defined(JOIN)
+
+// Runs of elements, each of which begins where STARTS(i): how many have begun, and the last one's total.
+typedef struct {
+    VALUE value;
+    long starts;
+} Total;
+static inline Total combine(Total x, Total y) {
+    return x.starts < 0 ? y : y.starts < 0 ? x : (Total){y.starts ? y.value : JOIN(x.value, y.value), x.starts + y.starts};
+}
+static inline Total neutral(VALUE identity) { return (Total){identity, -1}; }
+static inline RESULT lower(Total total) { return total.starts; }
+#define lift(value, i) ((Total){value, STARTS(i)})
+
+#elif defined(ADD)
 
 // Integers are added unsigned, where overflow wraps.
 typedef ADD Total;
@@ -17,7 +33,13 @@ static inline RESULT lower(Total total) { return (RESULT)total; }
 
 // Without doubles: a sum, and what rounding has dropped from it.
 typedef float2 Total;
-static inline Total lift(VALUE value, long i) { return (Total)(value, 0.0f); }
+static inline Total lift(VALUE value, long i) {
+#if IS_FLOAT
+    return (Total)(value, 0.0f);
+#else
+    return (Total)((float)(value & ~0xFFL), (float)(value & 0xFF));
+#endif
+}
 static inline Total combine(Total x, Total y) {
     float sum = x.s0 + y.s0, y_kept = sum - x.s0;
     float dropped = (x.s0 - (sum - y_kept)) + (y.s0 - y_kept);
@@ -57,8 +79,6 @@ static inline RESULT lower(Total total) { return total; }
 #endif
 
 #else
-
-#define operate clbuild_operate
 
 #if HAS_IDENTITY
 typedef VALUE Total;

@@ -45,24 +45,12 @@ kernel void reduce_rest(global RESULT *result, global void *parts, VALUE identit
 
 #else
 
-// Independent totals, which the compiler keeps in vector registers.
-#define LANES 16
+#include "run.cl"
 
 kernel void reduce_parts(global void *parts, VALUE identity, long count PARAMETERS) {
-    long i = get_global_id(0) * (long)TILE, end = min(i + TILE, count);
-    Total lanes[LANES], total = neutral(identity);
-    for (int k = 0; k < LANES; k++)
-        lanes[k] = total;
-    for (; i + LANES <= end; i += LANES) {
-#pragma unroll
-        for (int k = 0; k < LANES; k++)
-            lanes[k] = combine(lanes[k], LIFTED(i + k));
-    }
-    for (; i < end; i++)
-        total = combine(total, LIFTED(i));
-    for (int k = 0; k < LANES; k++)
-        total = combine(total, lanes[k]);
-    ((global Total *)parts)[get_global_id(0)] = total;
+    long first = get_global_id(0) * (long)TILE;
+    ((global Total *)parts)[get_global_id(0)] =
+        run_total(first, min(first + TILE, count), identity, neutral(identity) ARGUMENTS);
 }
 
 kernel void reduce_rest(global RESULT *result, global void *parts, VALUE identity, long count) {

@@ -1,104 +1,166 @@
--- sum, min, max, argmin and argmax.
+-- sum, min, max, argmin, argmax, mean and variance.
 
 local Expression = require "clbuild.algorithm.expression"
-local Workspace = require "clbuild.algorithm.workspace"
+local along_axis = require "clbuild.algorithm.axis"
+local check = require "clbuild.support.check"
 local elements = require "clbuild.algorithm.elements"
+local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
+local monoid = require "clbuild.algorithm.monoid"
 local objects = require "clbuild.support.objects"
+local recent = require "clbuild.algorithm.recent"
+local shapes = require "clbuild.support.shapes"
 
 local M = {}
 
-local KEYS = list.set { "type", "preamble", "link" }
+local KEYS = list.set { "type", "axis", "keep_axis", "shape", "preamble", "link" }
+local VARIANCE_KEYS = list.merge(KEYS, { ddof = true })
+local IS_MOMENT = { mean = true, variance = true }
 local LARGEST_TOTAL = "ulong2"
 local GROUPS_PER_UNIT = 8
 
+---@param name string
 ---@param source any a buffer or an expression
----@param inputs any
+---@param inputs any or, for a buffer, the options
 ---@param given table?
 ---@return clbuild.Expression
----@return clbuild.Scalar
----@return string value_type
-local function read(source, inputs, given)
+---@return string element
+---@return table options
+local function read(name, source, inputs, given)
   local is_text = type(source) == "string"
-  local options = elements.options(given, KEYS)
-  if not is_text then
+  if not is_text and given ~= nil then
     elements.options(inputs, {})
   end
+  local options = elements.options(
+    not is_text and given == nil and inputs or given,
+    name == "variance" and VARIANCE_KEYS or KEYS
+  )
   local expression = is_text and Expression.new(source, inputs, options)
     or Expression.of_buffer(source, options)
   -- There is no buffer to narrow it into, so an expression keeps all its bits.
   local element = options.type or is_text and expression:wide_type() or source.type
-  local scalar = elements.scalar(element, "buffer")
-  return expression, scalar, elements.computed_as(element)
+  elements.scalar(element, "buffer")
+  return expression, element, options
 end
 
----@class clbuild.ReductionPlan : clbuild.Plan
----@field identity number
+---@param total clbuild.Buffer of one number, or of two floats
+---@return number
+local function number_in(total)
+  local number = total[1]
+  return type(number) == "table" and number[1] + number[2] or number
+end
 
 ---@param name string
 ---@param expression clbuild.Expression
----@param scalar clbuild.Scalar
 ---@param value string
----@return clbuild.Plan
-local function plan(name, expression, scalar, value)
-  local workspace, identity = expression.workspace, 0 ---@type clbuild.Workspace, number
-  local defines
-  if name ~= "sum" then
-    local is_min, wants_position = name:find "min", name:find "arg"
-    identity, defines =
-      is_min and scalar.most or scalar.least, {
-        RESULT = wants_position and "long" or value,
-        BEATS = is_min and "<" or ">",
-        IS_FLOAT = scalar.is_float and 1 or 0,
-        WANTS_POSITION = wants_position and 1 or 0,
-      }
-  elseif scalar.is_float and not workspace.has_doubles then
-    defines = { ADD_COMPENSATED = true, RESULT = "float2" }
-  else
-    local total = scalar.is_float and "double" or "ulong"
-    defines = { ADD = total, RESULT = total }
-  end
-  defines.VALUE = value
-  local items = { wide = 16, narrow = 65536 }
-  return expression:into { file = "reduce.cl", items = items, defines = defines, identity = identity }
+---@return clbuild.Kernels
+local function kernels_for(name, expression, value)
+  local workspace = expression.workspace
+  return workspace:kernels(("%s\0%s\0%s"):format(name, value, expression.key), function()
+    local defines, identity = monoid(name, value, workspace.has_doubles)
+    local items = { wide = 16, narrow = name == "sum" and 65536 or 32768 }
+    return expression:into {
+      file = "reduce.cl",
+      items = items,
+      defines = defines,
+      identity = identity,
+    }
+  end)
 end
 
 ---@param name string
----@param workspace clbuild.Workspace
+---@param expression clbuild.Expression
 ---@param kernels clbuild.Kernels
----@param count integer
----@param ... clbuild.Argument
 ---@return number?
-local function run(name, workspace, kernels, count, ...)
-  local groups, identity =
-    kernels:tiles(count), (kernels.plan --[[@as clbuild.ReductionPlan]]).identity
+local function reduce_all(name, expression, kernels)
+  local workspace, count, identity = expression.workspace, expression.count, kernels.plan.identity
+  local groups = kernels:tiles(count)
   groups = kernels.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
   local parts = workspace:scratch("totals", LARGEST_TOTAL, groups)
-  kernels:run("reduce_parts", groups, parts, identity, count, ...)
+  expression:run(kernels, "reduce_parts", groups, { parts, identity, count })
   local result = workspace:scratch("result", kernels.plan.defines.RESULT, 1)
   kernels:run("reduce_rest", 1, result, parts, identity, groups)
-  local total = result[1] --[[@as any]]
-  return type(total) == "table" and total[1] + total[2]
-    or (count > 0 or name == "sum") and total
-    or nil
+  local total = number_in(result)
+  return (count > 0 or name == "sum") and total or nil
 end
 
-for _, name in ipairs { "sum", "min", "max", "argmin", "argmax" } do
-  M[name] = function(source, inputs, options)
-    -- A GPU sums a buffer in the time it takes to read a few expressions, so a buffer needs none.
-    if objects.class_of(source) == "buffer" and inputs == nil and options == nil then
-      local workspace = Workspace.of(source.context)
-      local kernels = workspace:kernels(("%s of %s"):format(name, source.type), function()
-        return plan(name, read(source))
-      end)
-      return run(name, workspace, kernels, #source, workspace:readable(source))
+---NumPy's result types, as far as the device has them.
+---@param name string
+---@param element string
+---@param is_stated boolean by the option `type`
+---@param has_doubles boolean
+---@return string
+local function type_along_axis(name, element, is_stated, has_doubles)
+  local scalar = elements.SCALARS[element]
+  return name:find "^arg" and "long"
+    or scalar.is_float and element
+    or IS_MOMENT[name] and (has_doubles and "double" or "float")
+    or name == "sum" and not is_stated and (scalar.is_signed and "long" or "ulong")
+    or element
+end
+
+---@param name string
+---@param expression clbuild.Expression
+---@param element string
+---@param options table
+---@return clbuild.Buffer | number
+local function reduce_along(name, expression, element, options)
+  local shape = options.axis ~= nil and expression.shape or { expression.count }
+  local axis = shapes.axis(shape, options.axis == nil and 1 or options.axis)
+  local length, has_doubles = shape[axis], expression.workspace.has_doubles
+  if length == 0 and name ~= "sum" and not IS_MOMENT[name] then
+    errors.raise(
+      "argument",
+      "axis %d of %s is empty, so it has no %s",
+      axis,
+      shapes.text(shape),
+      name
+    )
+  end
+  local job = {
+    name = name,
+    expression = expression,
+    value = elements.computed_as(element),
+    shape = shapes.replace(
+      shape,
+      axis,
+      { check.flag(options.keep_axis, "keep_axis") and 1 or nil }
+    ),
+    length = length,
+    inner = shapes.count(shape, axis + 1),
+    divisor = IS_MOMENT[name] and length or nil,
+  }
+  -- A second pass, around the means, stays accurate however far those are from zero.
+  if name == "variance" then
+    local ddof = check.integer(options.ddof or 0, 0, "ddof")
+    job.centres, job.divisor =
+      along_axis(list.merge(job, { name = "mean" })), math.max(length - ddof, 0)
+  end
+  local _ <close> = job.centres
+  if options.axis == nil then
+    local total <close> = along_axis(job)
+    return number_in(total)
+  end
+  job.result = type_along_axis(name, element, options.type ~= nil, has_doubles)
+  return along_axis(job)
+end
+
+for _, name in ipairs { "sum", "min", "max", "argmin", "argmax", "mean", "variance" } do
+  M[name] = function(source, inputs, given)
+    local is_bare = inputs == nil and objects.class_of(source) == "buffer"
+    -- No expression holds a NUL.
+    local text, named = is_bare and "\0" or source, is_bare and { x = source } or inputs
+    local expression, kernels = recent.find(name, text, named, given)
+    if not expression then
+      local element, options
+      expression, element, options = read(name, source, inputs, given)
+      if options.axis ~= nil or IS_MOMENT[name] then
+        return reduce_along(name, expression, element, options)
+      end
+      kernels = kernels_for(name, expression, elements.computed_as(element))
+      recent.keep(name, text, expression, named, given, kernels)
     end
-    local expression, scalar, value = read(source, inputs, options)
-    local workspace = expression.workspace
-    local kernels = workspace:kernels(("%s\0%s\0%s"):format(name, value, expression.key), function()
-      return plan(name, expression, scalar, value)
-    end)
-    return run(name, workspace, kernels, expression.count, table.unpack(expression.arguments))
+    return reduce_all(name, expression, kernels)
   end
 end
 

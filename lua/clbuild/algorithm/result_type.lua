@@ -10,7 +10,8 @@ local objects = require "clbuild.support.objects"
 ---@return boolean may_ask a cast, a literal or a number in it is of a type with more bytes
 local function may_ask_for_more(expression, size)
   for _, input in ipairs(expression.inputs) do
-    if math.type(input.value) == "integer" and input.type == "long" and size < 8 then
+    local is_number = math.type(input.value) == "integer" and not input.is_ours
+    if is_number and input.type == "long" and size < 8 then
       return true
     end
   end
@@ -37,12 +38,26 @@ local function warn_if_narrower(expression, result)
   end
 end
 
+---@param input clbuild.Input
+---@return boolean
+local function holds_doubles(input)
+  local is_double = type(input.type) ~= "string" or input.type:find "^double" ~= nil
+  return is_double and type(input.value) ~= "number"
+end
+
 ---@param expression clbuild.Expression
 ---@return clbuild.Type
 local function infer(expression)
   local common = expression.common --[[@as clbuild.Type]]
   local scalar = elements.SCALARS[common]
-  if not scalar then
+  local has_pointer = list.find(expression.inputs, function(input)
+    return input.is_whole
+  end)
+  if has_pointer then
+    -- The type of an index says nothing about t[k]. A literal such as 0.25 alone makes no double.
+    local own = expression:exact_type() or common
+    return own == "double" and not list.find(expression.inputs, holds_doubles) and "float" or own
+  elseif not scalar then
     -- length(z) is a number, but a plain 0 still fills vectors.
     local code = expression.preamble .. " " .. expression.text
     local uses_one = list.find(expression.inputs, function(input)

@@ -8,6 +8,11 @@
     if ((after) != (before))                                                                       \
     out[before] = ((global const KEPT *)in_x)[i]
 #define TARGET KEPT
+#elif defined(JOIN)
+#define EMIT(i, before, after)                                                                     \
+    if ((i) + 1 == count || STARTS((i) + 1))                                                       \
+    STORE((after).value, (after).starts - 1, out)
+#define TARGET OUT
 #else
 #define EMIT(i, before, after) STORE(lower(EXCLUSIVE ? (before) : (after)), i, out)
 #define TARGET OUT
@@ -131,8 +136,34 @@ kernel void scan_totals(global RESULT *result, global void *memory, VALUE identi
         }
         carry = combine(carry, running);
     }
+    totals[count] = carry;
     *result = lower(carry);
 }
+
+#ifdef KEPT
+
+// A branch on the condition would often be mispredicted, so every element is stored, and the next
+// overwrites one that fails. The loop ends with the tile's last place, which keeps it out of others'.
+kernel void scan_tiles(global TARGET *out, global void *totals, VALUE identity, long count PARAMETERS) {
+    long i = get_global_id(0) * (long)TILE, end = min(i + TILE, count);
+    global Total *places = (global Total *)totals + get_global_id(0);
+    long place = places[0], limit = places[1];
+    for (; place + BLOCK <= limit && i + BLOCK <= end; i += BLOCK) {
+#pragma unroll
+        for (int k = 0; k < BLOCK; k++) {
+            int is_kept = ELEMENT(i + k);
+            out[place] = ((global const KEPT *)in_x)[i + k];
+            place += is_kept;
+        }
+    }
+    for (; place < limit && i < end; i++) {
+        int is_kept = ELEMENT(i);
+        out[place] = ((global const KEPT *)in_x)[i];
+        place += is_kept;
+    }
+}
+
+#else
 
 kernel void scan_tiles(global TARGET *out, global void *totals, VALUE identity, long count PARAMETERS) {
     long i = get_global_id(0) * (long)TILE, end = min(i + TILE, count);
@@ -154,5 +185,7 @@ kernel void scan_tiles(global TARGET *out, global void *totals, VALUE identity, 
         EMIT(i, before, combine(carry, running));
     }
 }
+
+#endif
 
 #endif

@@ -1,4 +1,4 @@
--- The algorithms that keep the elements' order: scan, reduce and filter.
+-- The algorithms that keep the elements' order: scan, reduce, filter, and the totals of runs.
 
 local Expression = require "clbuild.algorithm.expression"
 local check = require "clbuild.support.check"
@@ -6,10 +6,12 @@ local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
+local objects = require "clbuild.support.objects"
+local whole = require "clbuild.algorithm.whole"
 
 local M = {}
 
-local SCAN_KEYS = list.set { "exclusive", "op", "identity", "out", "preamble", "link" }
+local SCAN_KEYS = list.set { "exclusive", "op", "identity", "type", "out", "preamble", "link" }
 local REDUCE_KEYS = list.set { "preamble", "link" }
 local FILTER_KEYS = list.set { "inputs", "preamble", "link" }
 
@@ -58,16 +60,16 @@ local function start(pass)
     }, nil, pass.body)
   end)
   check_identity(workspace, kernels, pass)
-  local count, arguments = expression.count, expression.arguments
+  local count = expression.count
   local tiles = kernels:tiles(count)
   local totals, result =
-    workspace:scratch("totals", "uchar", tiles * pass.total_size),
+    workspace:scratch("totals", "uchar", (tiles + 1) * pass.total_size),
     workspace:scratch("result", pass.defines.RESULT, 1)
-  kernels:run("tile_totals", tiles, totals, pass.identity, count, table.unpack(arguments))
+  expression:run(kernels, "tile_totals", tiles, { totals, pass.identity, count })
   kernels:run("scan_totals", 1, result, totals, pass.identity, tiles)
   return result,
     function(out)
-      kernels:run("scan_tiles", tiles, out, totals, pass.identity, count, table.unpack(arguments))
+      expression:run(kernels, "scan_tiles", tiles, { out, totals, pass.identity, count })
     end
 end
 
@@ -77,10 +79,12 @@ end
 local function pass_over(buffer, options)
   local expression, op, identity =
     Expression.of_buffer(buffer, options), options.op, options.identity
-  local scalar, value = elements.scalar(buffer.type, "buffer"), elements.computed_as(buffer.type)
+  elements.scalar(buffer.type, "buffer")
+  local element = options.type or buffer.type
+  local scalar, value = elements.scalar(element, "type"), elements.computed_as(element)
   local exclusive, size = check.flag(options.exclusive, "exclusive"), cl.sizeof(value)
   local defines = list.merge(
-    elements.output_defines(buffer.type),
+    elements.output_defines(element),
     { RESULT = value, EXCLUSIVE = exclusive and 1 or 0 }
   )
   if op == nil then
@@ -103,7 +107,7 @@ local function pass_over(buffer, options)
     "a number that fits a " .. value,
     identity
   )
-  local key = ("scan\0%s\0%s\0%s"):format(exclusive or false, identity == nil, op == nil)
+  local key = ("scan %s %s %s %s"):format(element, exclusive or false, identity == nil, op == nil)
   return {
     expression = expression,
     key = key,
@@ -117,16 +121,12 @@ end
 ---@param given table?
 ---@return clbuild.Buffer
 function M.scan(buffer, given)
-  local options = check.options(given, SCAN_KEYS)
+  local options = elements.options(given, SCAN_KEYS)
   local pass = pass_over(buffer, options)
-  check.that(
-    not options.out or options.out.type == buffer.type,
-    "out",
-    "a buffer of " .. buffer.type,
-    options.out
-  )
+  local element, out = options.type or buffer.type, options.out
+  check.that(not out or out.type == element, "out", "a buffer of " .. element, out)
   local _, finish = start(pass)
-  return pass.expression.workspace:produce(options.out, buffer.type, #buffer, finish)
+  return pass.expression.workspace:produce(out, element, pass.expression.shape, finish)
 end
 
 ---@param buffer clbuild.Buffer
@@ -160,7 +160,10 @@ function M.filter(buffer, condition, given)
     options.inputs ~= nil and check.table(options.inputs, "inputs") or nil,
     { x = check.object(buffer, "buffer", "buffer") }
   )
+  options.shape = objects.shape_of(buffer)
   local expression = Expression.new(condition, inputs, options)
+  local expected = "inputs that stretch to the buffer's shape"
+  check.that(expression.count == #buffer, "inputs", expected, options.inputs)
   local place = #buffer < 1 << 32 and "uint" or "ulong"
   -- Halves are moved as their bits, since not every device can load one.
   local element = buffer.type == "half" and "ushort" or buffer.type
@@ -177,6 +180,37 @@ function M.filter(buffer, condition, given)
     local bits <close> = out:as(element)
     finish(bits)
   end)
+end
+
+---@param values clbuild.Buffer
+---@param starts clbuild.Buffer of uchar: 1 where a run begins, as one does at the first element
+---@param runs integer
+---@param options table with any `op`, `preamble` and `link`
+---@return clbuild.Buffer totals of each run: by `op` in the values' type, or sums as NumPy types them
+function M.total_runs(values, starts, runs, options)
+  local expression = Expression.new("x", { x = values, starts = whole.trusted(starts) }, options)
+  local scalar, result = elements.scalar(values.type, "values"), values.type
+  local value = elements.computed_as(result)
+  if not options.op and scalar.is_float then
+    value = expression.workspace.has_doubles and "double" or value
+  elseif not options.op then
+    value, result = "ulong", scalar.is_signed and "long" or "ulong"
+  end
+  local defines = list.merge(elements.output_defines(result), {
+    VALUE = value,
+    RESULT = "long",
+    JOIN = options.op and "operate" or "PLUS",
+    ["PLUS(x, y)"] = "((x) + (y))",
+    ["STARTS(i)"] = "in_starts[i]",
+  })
+  local _, finish = start {
+    expression = expression,
+    key = "runs",
+    defines = defines,
+    total_size = 16,
+    identity = 0,
+  }
+  return expression.workspace:produce(nil, result, runs, finish)
 end
 
 return M

@@ -4,16 +4,20 @@ local Kernels = require "clbuild.algorithm.kernels"
 local cl = require "clbuild"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
+local shapes = require "clbuild.support.shapes"
 local system = require "clbuild.support.system"
 
 local MOST_PROGRAMS = 256
+local UNSET = { zero = false }
 
 ---@class clbuild.Workspace
 ---@field ctx clbuild.Context
 ---@field compute_units integer
 ---@field has_doubles boolean
----@field private group integer to try first
----@field private kept table<string, any>
+---@field has_short_loops boolean Mesa's llvmpipe ends a work item's loops after 65,535 turns in all
+---@field is_checked boolean
+---@field group integer to try first
+---@field kept table<string, any>
 ---@field private kept_count integer
 ---@field private scratches table<string, clbuild.Buffer>
 local Workspace = {}
@@ -25,8 +29,8 @@ local workspaces = setmetatable({}, { __mode = "k" })
 ---@param ctx clbuild.Context
 ---@return clbuild.Workspace
 function Workspace.of(ctx)
-  local device = ctx.device
   if not workspaces[ctx] then
+    local device = ctx.device
     local wide = (system.getenv "CLBUILD_ALGORITHMS" or device.type) ~= "cpu"
       and device.max_work_group_size >= Kernels.WIDEST
       and device.local_mem_size >= 32 << 10
@@ -35,6 +39,8 @@ function Workspace.of(ctx)
       group = wide and Kernels.WIDEST or 1,
       compute_units = device.max_compute_units,
       has_doubles = device:supports "fp64",
+      has_short_loops = device.name:find "^llvmpipe" ~= nil,
+      is_checked = ctx.checked,
       kept = {},
       kept_count = 0,
       scratches = {},
@@ -79,7 +85,7 @@ function Workspace:scratch(name, element, count)
   local memory = self.scratches[name]
   if not memory or #memory < bytes then
     self:discard(name)
-    memory = self.ctx:buffer("uchar", bytes, { zero = false })
+    memory = self.ctx:buffer("uchar", bytes, UNSET)
     self.scratches[name] = memory
   end
   local view = self.scratches[name .. " view"]
@@ -114,22 +120,23 @@ end
 ---@param buffer clbuild.Buffer
 ---@param will_write boolean? as well as read
 ---@return clbuild.Buffer
-function Workspace:readable(buffer, will_write)
+function Workspace.readable(buffer, will_write)
   local access = buffer.access
   if buffer.aligned and (access == "rw" or access == "r" and not will_write) then
     return objects.settle(buffer, will_write or false)
   end
-  return self.ctx:buffer(buffer.type, #buffer, { zero = false }):copy_from(buffer)
+  return buffer:clone()
 end
 
 ---@param out clbuild.Buffer? the user's; nil for a new one
 ---@param element clbuild.Type
----@param count integer
+---@param size integer | clbuild.Shape
 ---@param write fun(target: clbuild.Buffer)
 ---@return clbuild.Buffer
-function Workspace:produce(out, element, count, write)
+function Workspace:produce(out, element, size, write)
+  local shape = type(size) == "table" and size or nil
   local target = out and out.aligned and out.access ~= "r" and objects.settle(out, true)
-    or self.ctx:buffer(element, count, { zero = false })
+    or objects.label(self.ctx:buffer(element, shape and shapes.count(shape) or size, UNSET), shape)
   write(target)
   return out and out ~= target and out:copy_from(target) or target
 end

@@ -1,10 +1,8 @@
--- A stable radix sort, a byte at a time.
+-- A stable radix sort of all a buffer's elements, a byte at a time.
 
 local Workspace = require "clbuild.algorithm.workspace"
-local check = require "clbuild.support.check"
 local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
-local errors = require "clbuild.support.errors"
 local scan = require("clbuild.algorithm.scan").scan
 
 local DIGITS = 256
@@ -12,24 +10,6 @@ local GROUPS_PER_UNIT = { wide = 48, narrow = 8 }
 
 -- A share is at least this many times the size of its counts, which keeps them under 5% extra.
 local DATA_PER_COUNT = 20
-
----@param keys clbuild.Buffer
----@param values any
-local function check_values(keys, values)
-  check.object(values, "buffer", "values")
-  if #values ~= #keys then
-    errors.raise(
-      "argument",
-      "the lengths differ: keys has %d elements and values has %d",
-      #keys,
-      #values
-    )
-  elseif values.context ~= keys.context then
-    errors.raise("argument", "keys and values belong to different contexts")
-  elseif values:overlaps(keys) then
-    errors.raise("argument", "keys and values share memory")
-  end
-end
 
 ---@param workspace clbuild.Workspace
 ---@param element string
@@ -61,17 +41,12 @@ local function kernels_for(workspace, element, value_size, place, descending)
   )
 end
 
----@param keys clbuild.Buffer
----@param given table?
----@return clbuild.Buffer
-return function(keys, given)
-  local options = check.options(given, { values = true, descending = true })
-  local size = elements.scalar(check.object(keys, "buffer", "keys").type, "keys").size
-  local workspace, values, count = Workspace.of(keys.context), options.values, #keys
-  if values ~= nil then
-    check_values(keys, values)
-  end
-  local descending = check.flag(options.descending, "descending") or false
+---@param keys clbuild.Buffer of numbers
+---@param values clbuild.Buffer? as many, in other memory
+---@param descending boolean
+---@return clbuild.Buffer keys
+return function(keys, values, descending)
+  local workspace, size, count = Workspace.of(keys.context), cl.sizeof(keys.type), #keys
   if count < 2 then
     return keys
   end
@@ -94,7 +69,7 @@ return function(keys, given)
 
   local key_bits <close> = keys:as(elements.UNSIGNED[size])
   local from =
-    { workspace:readable(key_bits, true), values and workspace:readable(values, true) or cl.null }
+    { Workspace.readable(key_bits, true), values and Workspace.readable(values, true) or cl.null }
   local to = {
     workspace:scratch("keys", key_bits.type, count),
     values and workspace:scratch("values", values.type, count) or cl.null,

@@ -1,0 +1,145 @@
+// A reduction along one axis. The elements are `length` slices of `inner` each, again and again, and
+// each output totals one element of every slice. Where outputs are few, the axis is cut in pieces.
+#include "monoid.cl"
+
+#ifdef ADD_COMPENSATED
+static inline Total quotient(Total total, long divisor) {
+    float high = divisor, low = divisor - (long)high, first = (total.s0 + total.s1) / high;
+    float rest = fma(-first, high, total.s0) + total.s1 - first * low;
+    return (Total)(first, isfinite(first) ? rest / high : 0.0f);
+}
+static inline Total deviation_squared(Total x, Total centre) {
+    float deviation = (x.s0 - centre.s0) + (x.s1 - centre.s1);
+    return (Total)(deviation * deviation, 0.0f);
+}
+#define ROUNDED(total) ((total).s0 + (total).s1)
+#else
+#define quotient(total, divisor) ((total) / (divisor))
+#define deviation_squared(x, centre) (((x) - (centre)) * ((x) - (centre)))
+#define ROUNDED(total) lower(total)
+#endif
+
+#if HAS_CENTRES
+#undef LIFTED
+#define LIFTED(i) deviation_squared(lift(ELEMENT(i), i), centre)
+#define CENTRE(output) ((global const Total *)centres)[output]
+#else
+#define CENTRE(output) neutral(identity)
+#endif
+
+static inline void finish(global OUT *out, long output, Total total, long length, long inner, long divisor) {
+#if DIVIDES
+    total = quotient(total, divisor);
+#endif
+#if WANTS_POSITION
+    out[output] = total.index / inner % length;
+#elif KEEPS_TOTAL
+    out[output] = total;
+#else
+    STORE(ROUNDED(total), output, out);
+#endif
+}
+
+#define LAYOUT global OUT *out, global void *parts, VALUE identity, long outputs, long length, long inner, long divisor, long pieces
+
+// Group g takes one piece, of `piece_length` slices, for `across` outputs.
+#define SHARE global const void *centres, long piece_length, long across
+
+#define DELIVER(total, output)                                                                     \
+    if (pieces == 1)                                                                               \
+        finish(out, output, total, length, inner, divisor);                                        \
+    else                                                                                           \
+        ((global Total *)parts)[piece * outputs + (output)] = total
+
+kernel void join_pieces(LAYOUT) {
+    long first = get_global_id(0) * (long)ITEMS;
+    for (long output = first; output < min(first + ITEMS, outputs); output++) {
+        Total total = neutral(identity);
+        for (long piece = 0; piece < pieces; piece++)
+            total = combine(total, ((global Total *)parts)[piece * outputs + output]);
+        finish(out, output, total, length, inner, divisor);
+    }
+}
+
+#if WIDE
+
+// The work items that share an output are placed so that neighbours read neighbouring elements.
+kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
+    local Total totals[GROUP];
+    int id = get_local_id(0), lanes = GROUP / (int)across, apart = ALONG_ROWS ? 1 : across;
+    int lane = ALONG_ROWS ? id % lanes : id / apart;
+    long blocks = get_num_groups(0) / pieces, piece = get_group_id(0) / blocks;
+    long output = get_group_id(0) % blocks * across + (ALONG_ROWS ? id / lanes : id % apart);
+    Total total = neutral(identity);
+    if (output < outputs) {
+        Total centre = CENTRE(output);
+        long base = ALONG_ROWS ? output * length : output / inner * length * inner + output % inner;
+        long i = base + (piece * piece_length + lane) * inner, step = lanes * inner;
+        long end = base + min((piece + 1) * piece_length, length) * inner;
+        for (; i + 7 * step < end; i += 8 * step) {
+            Total loaded[8];
+            for (int k = 0; k < 8; k++)
+                loaded[k] = LIFTED(i + k * step);
+            for (int k = 0; k < 8; k++)
+                total = combine(total, loaded[k]);
+        }
+        for (; i < end; i += step)
+            total = combine(total, LIFTED(i));
+    }
+    totals[id] = total;
+    for (int reach = GROUP / 2; reach > 0; reach /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < reach && reach < lanes)
+            totals[id] = total = combine(total, totals[id + reach * apart]);
+    }
+    if (lane == 0 && output < outputs) {
+        DELIVER(total, output);
+    }
+}
+
+#elif ALONG_ROWS
+
+#include "run.cl"
+
+kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
+    long piece = get_global_id(0) % pieces, first = get_global_id(0) / pieces * across;
+    long from = piece * piece_length, to = min(from + piece_length, length);
+    for (long output = first, end = min(first + across, outputs); output < end; output++) {
+        long row = output * length;
+        Total total = from < to ? run_total(row + from, row + to, identity, CENTRE(output) ARGUMENTS)
+                                : neutral(identity);
+        DELIVER(total, output);
+    }
+}
+
+#else
+
+// A total for each column. Short slices are taken several at a time, as one long one.
+kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
+    long piece = get_global_id(0) % pieces, block = get_global_id(0) / pieces;
+    long blocks = (inner + across - 1) / across, outer = block / blocks, column = block % blocks * across;
+    long columns = min(across, inner - column), first = outer * inner + column;
+    long slice = piece * piece_length, end = min(slice + piece_length, length);
+    long together = blocks > 1 ? 1 : clamp((end - slice) / 16, 1L, MOST_COLUMNS / 4 / inner + 1);
+
+    Total totals[MOST_COLUMNS], own_centres[HAS_CENTRES ? MOST_COLUMNS : 1];
+    for (long k = 0; k < together * columns; k++) {
+        totals[k] = neutral(identity);
+        if (HAS_CENTRES)
+            own_centres[k] = CENTRE(first + k % columns);
+    }
+    for (; slice < end; slice += together) {
+        long start = (outer * length + slice) * inner + column, width = min(together, end - slice) * columns;
+        for (long k = 0; k < width; k++) {
+            Total centre = HAS_CENTRES ? own_centres[k] : neutral(identity);
+            totals[k] = combine(totals[k], LIFTED(start + k));
+        }
+    }
+    for (long k = together * columns - 1; k >= columns; k--)
+        totals[k - columns] = combine(totals[k - columns], totals[k]);
+    for (long k = 0; k < columns; k++) {
+        DELIVER(totals[k], first + k);
+    }
+}
+
+#endif

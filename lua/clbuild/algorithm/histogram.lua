@@ -1,0 +1,116 @@
+-- Counts in bins of equal width.
+
+local Expression = require "clbuild.algorithm.expression"
+local check = require "clbuild.support.check"
+local elements = require "clbuild.algorithm.elements"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local reduce = require "clbuild.algorithm.reduce"
+
+local KEYS = list.set { "bins", "min", "max" }
+local MOST_BINS, GROUPS_PER_UNIT = 1 << 26, 8
+
+---@param buffer clbuild.Buffer
+---@param options table
+---@param name "min" | "max"
+---@return number
+local function bound(buffer, options, name)
+  local given = options[name]
+  check.that(given == nil or type(given) == "number", name, "a number", given)
+  local number = given or reduce[name](buffer) or name == "min" and 0 or 1
+  if number ~= number or math.abs(number) == math.huge then
+    local whose = given and "the" or "the data's"
+    errors.raise(
+      "argument",
+      "%s %s is %s; a histogram needs a finite `%s`",
+      whose,
+      name,
+      number,
+      name
+    )
+  end
+  return not given and buffer.type == "ulong" and number < 0 and number + 2.0 ^ 64 or number + 0.0
+end
+
+---@param low number
+---@param high number
+---@param bins integer
+---@return number[] edges as NumPy's linspace gives them
+local function edges_of(low, high, bins)
+  if low > high then
+    errors.raise("argument", "min, %s, is greater than max, %s", low, high)
+  elseif high - low == math.huge then
+    errors.raise("limit", "the range from %s to %s is too wide to divide", low, high)
+  elseif low == high then
+    low, high = low - 0.5, high + 0.5
+  end
+  local edges, step = {}, (high - low) / bins
+  for i = 1, bins do
+    edges[i] = (i - 1) * step + low
+  end
+  edges[bins + 1] = high
+  return edges
+end
+
+---@param edges number[]
+---@return integer[] edges the least integer of each bin, and the greatest of the last
+local function integer_edges(edges)
+  return list.map(edges, function(edge, i)
+    local rounded = i < #edges and math.ceil(edge) or math.floor(edge)
+    return math.tointeger(rounded) or rounded < 0 and math.mininteger or math.maxinteger
+  end)
+end
+
+---@param buffer clbuild.Buffer
+---@param has_doubles boolean
+---@return string type to compare in: NumPy's, or one that agrees with it
+local function compared_as(buffer, has_doubles)
+  local scalar = elements.scalar(buffer.type, "buffer")
+  if buffer.type == "ulong" and not has_doubles then
+    errors.raise("device", "a histogram of ulongs needs doubles, which the device lacks")
+  end
+  return scalar.is_float and elements.computed_as(buffer.type)
+    or scalar.size == 8 and has_doubles and "double"
+    or "long"
+end
+
+---@param buffer clbuild.Buffer
+---@param given table?
+---@return clbuild.Buffer counts
+---@return number[] edges
+return function(buffer, given)
+  local options, expression = check.options(given, KEYS), Expression.of_buffer(buffer, {})
+  local workspace, count = expression.workspace, #buffer
+  local value, bins =
+    compared_as(buffer, workspace.has_doubles), check.integer(options.bins or 10, 1, "bins")
+  check.that(bins <= MOST_BINS, "bins", "at most 2^26", bins)
+  local edges = edges_of(bound(buffer, options, "min"), bound(buffer, options, "max"), bins)
+  local kernels = workspace:kernels("histogram\0" .. expression.key, function()
+    local defines = {
+      VALUE = value,
+      REAL = value == "double" and "double" or "float",
+      ["DISTANCE(x, low)"] = value == "long" and "((ulong)x - (ulong)low)" or "(x - low)",
+      LOCAL_BINS = 4096,
+    }
+    return expression:into {
+      file = "histogram.cl",
+      items = { wide = 16, narrow = 16384 },
+      defines = defines,
+    }
+  end)
+
+  -- A CPU's work items each fill a row. A GPU's groups share one, for as much as 32 bits can count.
+  local share = kernels.wide
+      and math.min(count // (GROUPS_PER_UNIT * workspace.compute_units), 1 << 24)
+    or 4 * bins
+  share = math.max(kernels:tiles(share), 1) * kernels.tile
+  local groups = -(-count // share)
+  local rows = kernels.wide and (count >> 31) + 1 or math.max(groups, 1)
+  local counts <close> = workspace.ctx:buffer("uint", nil, { shape = { rows, bins } })
+  local limits <close> =
+    workspace.ctx:buffer(value, value == "long" and integer_edges(edges) or edges)
+  local scale = math.min(bins / (edges[#edges] - edges[1]), value == "double" and 1e300 or 1e38)
+  expression:run(kernels, "histogram", groups, { counts, rows, limits, bins, scale, share, count })
+  return reduce.sum(counts, { axis = 1, type = "long" }),
+    value == "float" and limits:read() or edges
+end

@@ -1,0 +1,71 @@
+// The Total of the elements from i to end, by one work item with vector units. Only a variance
+// has a use for `centre`.
+
+#ifdef BEATS
+
+// An integer that is greater for a value that beats another.
+static inline RANK rank_of(VALUE x) {
+#if IS_FLOAT
+    RANK most = sizeof x == 8 ? LONG_MAX : INT_MAX, bits = AS_RANK(x);
+    RANK ordered = bits < 0 ? bits ^ most : bits;
+    return (bits & most) > AS_RANK((VALUE)INFINITY) ? most : 1 BEATS 0 ? ordered : ~ordered;
+#else
+    return 1 BEATS 0 ? x : ~x;
+#endif
+}
+
+#define BLOCK 512
+
+// Keeping a position would stop the loop from being vectorised, so it only finds the best block.
+static inline Total run_total(long i, long end, VALUE identity, Total centre PARAMETERS) {
+    if (end - i > BLOCK) {
+        long best_block = i;
+        RANK best = rank_of(ELEMENT(i));
+        for (; i < end; i += BLOCK) {
+            RANK top = best;
+            for (long k = i, stop = min(i + BLOCK, end); k < stop; k++) {
+                RANK rank = rank_of(ELEMENT(k));
+                top = rank > top ? rank : top;
+            }
+            best_block = top > best ? i : best_block;
+            best = top;
+        }
+        i = best_block;
+        end = min(i + BLOCK, end);
+    }
+    long found = i;
+    for (RANK best = rank_of(ELEMENT(i)); i < end; i++) {
+        RANK rank = rank_of(ELEMENT(i));
+        found = rank > best ? i : found;
+        best = rank > best ? rank : best;
+    }
+    return LIFTED(found);
+}
+
+#else
+
+// Independent totals, which the compiler keeps in vector registers.
+#define LANES 16
+
+static inline Total run_total(long i, long end, VALUE identity, Total centre PARAMETERS) {
+    Total lanes[LANES], total = neutral(identity);
+    if (end - i < LANES) {
+        for (; i < end; i++)
+            total = combine(total, LIFTED(i));
+        return total;
+    }
+    for (int k = 0; k < LANES; k++)
+        lanes[k] = total;
+    for (; i + LANES <= end; i += LANES) {
+#pragma unroll
+        for (int k = 0; k < LANES; k++)
+            lanes[k] = combine(lanes[k], LIFTED(i + k));
+    }
+    for (; i < end; i++)
+        total = combine(total, LIFTED(i));
+    for (int k = 0; k < LANES; k++)
+        total = combine(total, lanes[k]);
+    return total;
+}
+
+#endif
