@@ -75,7 +75,8 @@ install: install-module $(ARCHIVE) ## install everything, under PREFIX and DESTD
 		'Libs: -L$(LIBDIR) -lclbuild $(LUA_LIBS) $(SYSTEM_LIBS)' > "$(DESTDIR)$(LIBDIR)/pkgconfig/clbuild.pc"
 
 uninstall: ## remove what install put there
-	rm -rf "$(DESTDIR)$(C_MODULE_DIR)/clbuild" "$(DESTDIR)$(LUA_MODULE_DIR)/clbuild"
+		rm -rf "$(DESTDIR)$(C_MODULE_DIR)/clbuild" "$(DESTDIR)$(LUA_MODULE_DIR)/clbuild" \
+		"$(DESTDIR)$(C_MODULE_DIR)/clbuild_picture.so" "$(DESTDIR)$(C_MODULE_DIR)/clbuild_math"
 	rm -f "$(DESTDIR)$(BINDIR)/clbuild" "$(DESTDIR)$(INCLUDEDIR)/clbuild.h" \
 		"$(DESTDIR)$(LIBDIR)/libclbuild.a" "$(DESTDIR)$(LIBDIR)/pkgconfig/clbuild.pc"
 
@@ -85,5 +86,5 @@ clean: ## remove everything built
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
-include tools/develop.mk
+include addons/addons.mk tools/develop.mk
 -include $(OBJECTS:.o=.d)

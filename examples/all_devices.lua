@@ -1,11 +1,11 @@
--- lua5.4 all_devices.lua [OUT.ppm [SIZE]]
+-- lua5.4 all_devices.lua [OUT.png [SIZE]]
 -- One job over every device of every platform: the Mandelbrot set, in bands that are dealt out as
 -- the devices finish, so that a slow one holds up none of the others.
 
 local cl = require "clbuild"
+local picture = require "clbuild.picture"
 local here = arg[0]:match "(.*)/" or "."
-local picture = dofile(here .. "/picture.lua")
-local path, size = arg[1] or "mandelbrot.ppm", tonumber(arg[2]) or 768
+local path, size = arg[1] or "mandelbrot.png", tonumber(arg[2]) or 768
 
 local devices = cl.devices()
 if #devices == 0 then
@@ -44,6 +44,6 @@ while painters[1] do
 end
 
 local steps = table.concat(bands)
-picture.write(path, size, size, (steps:gsub(".", "%0%0%0\255")))
+picture.save(cl.context(devices[1]):buffer("uchar", steps, { shape = { size, size } }), path)
 print(("wrote %s, %d x %d"):format(path, size, size))
 return steps

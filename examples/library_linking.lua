@@ -1,10 +1,10 @@
--- lua5.4 library_linking.lua [OUT.ppm [SIZE]]
+-- lua5.4 library_linking.lua [OUT.png [SIZE]]
 -- A hashing library, a noise library that links it, and a kernel that paints clouds with that.
 
 local cl = require "clbuild"
+local picture = require "clbuild.picture"
 local here = arg[0]:match "(.*)/" or "."
-local picture = dofile(here .. "/picture.lua")
-local path, size = arg[1] or "clouds.ppm", tonumber(arg[2]) or 512
+local path, size = arg[1] or "clouds.png", tonumber(arg[2]) or 512
 
 local ctx <close> = cl.context()
 local include = { here .. "/noise/include" }
@@ -12,7 +12,7 @@ local hashing = ctx:library { { file = here .. "/noise/hashing.cl" }, include = 
 local noise = ctx:library { { file = here .. "/noise/noise.cl" }, hashing, include = include }
 local app = ctx:link { { file = here .. "/noise/clouds.cl" }, noise, include = include }
 
-local pixels = ctx:buffer("uchar4", size * size)
-app:kernel("clouds"):run({ size, size }, pixels, size, 4 / size, 2026)
-picture.write(path, size, size, pixels:read_bytes())
+local pixels = ctx:buffer("uchar4", nil, { shape = { size, size } })
+app:kernel("clouds"):run(pixels.range, pixels, size, 4 / size, 2026)
+picture.save(pixels, path)
 print(("wrote %s, %d x %d"):format(path, size, size))

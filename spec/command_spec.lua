@@ -168,8 +168,23 @@ describe("on a terminal", function()
       { "kernel k(global int *o)", 'p:kernle "k"\n' },
       { "did you mean 'kernel'?", "cl.help(p)\n" },
       { "reload", "ctx.device\n" },
-      { "compute units", "os.exit()\n" },
+      { "compute units", "{ 1, a = { 2 } }\n" },
+      { "{1, a = {2}}", "os.exit()\n" },
     })
+  end)
+
+  it("repl completes with Tab, and remembers its history", function()
+    if _VERSION ~= "Lua 5.4" then
+      pending "Debian has lua-readline only up to Lua 5.4"
+    end
+    local repl = ("export HOME=%s; %srepl --unchecked"):format(t.folder(), CLBUILD)
+    converse(repl, {
+      { "> ", 'p = ctx:build "kernel void quite_long() {}" return 40 + 2\n' },
+      { "42", 'p:ker\t "qu\t"\n' },
+      { "kernel quite_long()", "cl.size\t 'long16' + 1000\n" },
+      { "1128", "os.exit()\n" },
+    })
+    converse(repl, { { "> ", "\27[A\n" }, { "1128", "os.exit()\n" } })
   end)
 
   it("the tuner shows progress", function()

@@ -1,7 +1,19 @@
-local examples, t = require "spec.support.examples", require "spec.support"
+local examples, numpy, t =
+  require "spec.support.examples", require "spec.support.numpy", require "spec.support"
 
 local function run(name)
   return examples.load(name)()
+end
+
+local function channels_in(file)
+  return require("clbuild.picture").load(t.ctx, file):as("uchar"):read()
+end
+
+-- Those that are checked against NumPy, as commands. The sweep of faults would take too long on them.
+local ON_DATA = { column_statistics = true, fft_filter = true, group_by = true }
+
+local function command(folder, script)
+  return t.succeeds(("cd %s && %s%s %s"):format(folder, t.env(), t.interpreter, script))
 end
 
 local function assert_product(a, b, c)
@@ -56,7 +68,7 @@ end
 describe("the example", function()
   it("list is whole", function()
     for name in t.succeeds("ls examples"):gmatch "(%S+)%.lua" do
-      assert.is_truthy(examples.arguments[name] or name == "picture", name)
+      assert.is_truthy(examples.arguments[name] or ON_DATA[name], name)
     end
   end)
 
@@ -78,7 +90,7 @@ describe("the example", function()
 
   it("library_linking paints fractal noise", function()
     run "library_linking"
-    local pixels = t.read(examples.folder .. "/clouds.ppm"):match "^P6\n16 16\n255\n(.*)"
+    local pixels = channels_in(examples.folder .. "/clouds.png")
     for at = 0, 255 do
       local noise = 0
       for octave = 0, 5 do
@@ -88,7 +100,7 @@ describe("the example", function()
       end
       assert.near(
         50 + 205 * smooth(math.max(0, math.min((noise + 0.15) / 0.6, 1))),
-        pixels:byte(3 * at + 1),
+        pixels[4 * at + 1],
         1
       )
     end
@@ -112,17 +124,15 @@ describe("the example", function()
 
   it("image_blur averages", function()
     run "image_blur"
-    local sharp, blurred = examples.picture:sub(-36), t.read(examples.folder .. "/out.ppm"):sub(-36)
-    for at = 0, 35 do
+    local sharp, blurred = examples.channels, channels_in(examples.folder .. "/out.png")
+    for at = 0, 47 do
       local sum = 0
       for near = 0, 8 do
-        local x, y = at // 3 % 4 + near % 3 - 1, at // 12 + near // 3 - 1
+        local x, y = at // 4 % 4 + near % 3 - 1, at // 16 + near // 3 - 1
         sum = sum
-          + sharp:byte(
-            12 * math.max(0, math.min(y, 2)) + 3 * math.max(0, math.min(x, 3)) + at % 3 + 1
-          )
+          + sharp[16 * math.max(0, math.min(y, 2)) + 4 * math.max(0, math.min(x, 3)) + at % 4 + 1]
       end
-      assert.near(sum / 9, blurred:byte(at + 1), 1)
+      assert.near(sum / 9, blurred[at + 1], 1)
     end
   end)
 
@@ -162,15 +172,92 @@ describe("the example", function()
     if not t.on("pocl", "remote") then
       pending "the driver has only one device"
     end
-    local file = t.folder() .. "/two.ppm"
-    local command = ("%s%s %s examples/all_devices.lua %s 15"):format(
+    local file = t.folder() .. "/two.png"
+    local line = ("%s%s %s examples/all_devices.lua %s 15"):format(
       t.env(),
       t.on "remote" and "" or "POCL_DEVICES='pthread pthread'",
       t.interpreter,
       file
     )
-    local first, second = t.succeeds(command):match "(%d+) rows on.-\n(%d+) rows on"
+    local first, second = t.succeeds(line):match "(%d+) rows on.-\n(%d+) rows on"
     assert.same({ 15, true }, { first + second, first * second > 0 })
-    assert.equal(mandelbrot(15), (t.read(file):sub(-15 * 15 * 3):gsub("(.)..", "%1")))
+    assert.equal(
+      mandelbrot(15),
+      (string.char(table.unpack(channels_in(file))):gsub("(.)...", "%1"))
+    )
+  end)
+
+  it("column_statistics standardises a table", function()
+    local folder = numpy.run "np.save('in', np.float32(rng.normal([5, -300], [1, 20], (500, 2))))"
+    t.has(
+      command(folder, t.root .. "/examples/column_statistics.lua in.npy out.npy"),
+      "column 2: mean -30"
+    )
+    numpy.run(
+      "x = np.load('in.npy'); assert np.allclose(np.load('out.npy'), (x - x.mean(0)) / x.std(0), atol=1e-4)",
+      folder
+    )
+  end)
+
+  it("fft_filter blurs as a Gaussian does", function()
+    if not t.has_math() then
+      pending "the libraries do not run here"
+    end
+    local opening = "from PIL import Image\n"
+    local folder = numpy.run(
+      opening .. "Image.fromarray(rng.integers(0, 256, (4, 6, 3), np.uint8)).save('in.png')"
+    )
+    command(folder, t.root .. "/examples/fft_filter.lua in.png out.png 0.5")
+    numpy.run(opening .. [[
+x, f = np.array(Image.open("in.png")), np.hypot(*np.meshgrid(np.fft.fftfreq(6), np.fft.fftfreq(4)))
+blurred = np.fft.ifft2(np.fft.fft2(x, axes=(0, 1)) * np.exp(-2 * (np.pi * 0.5 * f) ** 2)[..., None], axes=(0, 1))
+assert abs(np.array(Image.open("out.png"))[..., :3] - blurred).max() < 0.51]], folder)
+  end)
+
+  it("group_by ranks the shops", function()
+    local function draw(seed)
+      return require("clbuild.algorithm").random(t.ctx, "uint", 500, { seed = seed }):read()
+    end
+    local shops, cents, takings, best = draw(1), draw(2), {}, nil
+    for i, shop in ipairs(shops) do
+      takings[shop % 40] = (takings[shop % 40] or 0) + cents[i] % 5000
+      best = best and takings[best] > takings[shop % 40] and best or shop % 40
+    end
+    local expected = ("shop %d took %.2f in"):format(100 + best, takings[best] / 100)
+    assert.equal(1, command(".", "examples/group_by.lua 500"):find(expected, 1, true))
+  end)
+end)
+
+describe("release 1.0.0's own examples", function()
+  it("and its host program run unchanged", function()
+    local folder = t.folder()
+    if select(2, t.run "git cat-file -e e08dd34") ~= 0 then
+      pending "this copy lacks the project's history"
+    elseif not t.on("pocl3", "nvidia") or t.env():find "asan" then
+      pending "one driver is enough"
+    end
+    t.succeeds(("git archive e08dd34 examples include | tar -xC %s"):format(folder))
+    for _, case in ipairs {
+      { "vector_add.lua", "11.0 22.0 33.0" },
+      { "compile_then_link.lua", "0 1 4 9 16 25" },
+      { "build_error.lua", "lerp is duplicate in main.cl, noise.cl" },
+      { "library_linking.lua clouds.ppm 16", "16 x 16" },
+      { "image_blur.lua", "wrote blurred.ppm" },
+      { "matrix_product.lua 32", "GFLOP" },
+      { "tune_matrix_product.lua 64 0", "best: TILE" },
+      { "nbody.lua 9", "9" },
+      { "pipeline.lua 5 8", "pipeline.json" },
+      { "all_devices.lua out.ppm 15", "15 x 15" },
+    } do
+      t.has(command(folder, "examples/" .. case[1]), case[2])
+    end
+    local link =
+      "cc -Iinclude examples/embedding/host.c %s/libclbuild.a $(pkg-config --cflags --libs lua5.4) -lOpenCL -lm"
+    if _VERSION == "Lua 5.4" then
+      local script = " examples/embedding/script.lua"
+      local old =
+        t.succeeds(("cd %s && %s && ./a.out%s"):format(folder, link:format(t.build), script))
+      assert.equal(t.succeeds(t.build .. "/example_host" .. script), old)
+    end
   end)
 end)

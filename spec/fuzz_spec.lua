@@ -69,6 +69,31 @@ typedef struct Tag { struct { int x; } inner; float3 y[2], *z; } S;
 int f(char c) { return c == '"' ? "\"" [0] : C; }]]
 
 describe("damaged input never breaks the parser of", function()
+  local scratch = t.folder()
+  for name, file in pairs { npy = "/a.npy", picture = "/a.png", ["picture "] = "/a.jpg" } do
+    local module = require("clbuild." .. name:match "%a+")
+    fuzz(file:sub(3) .. " files", function()
+      module.save(
+        t.ctx:buffer("uchar", t.list(24, math.abs), { shape = { 2, 4, 3 } }),
+        scratch .. file
+      )
+      return t.read(scratch .. file)
+    end, function(bytes)
+      local copy <close> = assert(io.open(scratch .. "/damaged", "wb"))
+      assert(copy:write(bytes):flush())
+      local ok, result = pcall(
+        module.load,
+        t.ctx,
+        scratch .. "/damaged",
+        name ~= "npy" and { max_pixels = 999 } or nil
+      )
+      assert(
+        ok or cl.is_error(result) and result:find "damaged: " and result.kind ~= "argument",
+        result
+      )
+    end)
+  end
+
   fuzz("logs", function()
     return select(
       2,

@@ -84,6 +84,12 @@ describe("releasing objects in the middle of", function()
   survives("buffer", "buffer:fill(1):write { 2 }")
   survives("buffer", "buffer:slice(1, 2):as 'uchar'")
   survives("buffer", "buffer:map()")
+  survives("buffer", "buffer:reshape({ 2, 2 }):clone():as('uchar'):at(2, 1)")
+  survives("context", "context:buffer('uchar', 1 << 20):read_bytes()")
+  survives(
+    "buffer, image",
+    "buffer:as('uchar'):slice(1, 4):copy_from(image:copy_from(buffer:as('uchar4'):slice(1, 1)))"
+  )
   survives("buffer, host", "buffer:write(host):read_into(host)")
   survives("host", "host:fill(1):write({ 2 }):read_bytes()")
   survives("host", "host.context:buffer('int', host)")

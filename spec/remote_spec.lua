@@ -10,7 +10,7 @@ describe("two remote servers", function()
   end
 
   local function picture(example, variables)
-    local file = t.folder() .. "/out.ppm"
+    local file = t.folder() .. "/out.png"
     t.succeeds(
       ("%s%s %s examples/%s.lua %s 48"):format(t.env(), variables, t.interpreter, example, file)
     )

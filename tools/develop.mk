@@ -17,12 +17,12 @@ setup: ## install what the module and its tests need
 setup-all: ## also the other drivers, Lua 5.5 and the linters
 	@tools/setup all
 
-demo: module ## run vectorAdd and the library example
+demo: module picture ## run vectorAdd and the library example
 	@$(IN_TREE) $(LUA) examples/vector_add.lua
 	@$(IN_TREE) $(LUA) examples/library_linking.lua
 
 # What the specs need built.
-HELPERS = $(BUILD)/shim.so $(BUILD)/example_host $(BUILD)/test_host
+HELPERS = $(BUILD)/shim.so $(BUILD)/example_host $(BUILD)/test_host $(PICTURE_MODULE) $(MATH_MODULES)
 helpers: $(HELPERS)
 
 $(BUILD)/shim.so: spec/support/shim.c
@@ -79,10 +79,10 @@ fuzz: ## fuzz the parsers for longer; FUZZ_SEED repeats a run
 	@FUZZ_SEED=$${FUZZ_SEED:-$$(date +%s)} FUZZ_ROUNDS=$(FUZZ_ROUNDS) \
 		$(MAKE) --no-print-directory test SPECS=spec/fuzz_spec.lua
 
-C_FILES = $(SOURCES) $(wildcard spec/*/*.c bench/*/*.c examples/*/*.c)
+C_FILES = $(SOURCES) $(wildcard addons/*/*.c spec/*/*.c bench/*/*.c examples/*/*.c)
 # The offline example includes a file that its own build writes.
 LINT_FLAGS = $(DIALECT) $(WARNINGS) -I$(BUILD)/lint
-FORMATTED_C = $(C_FILES) $(wildcard src/*/*.h include/*.h)
+FORMATTED_C = $(C_FILES) $(wildcard src/*/*.h addons/*/*.h bench/*/*.h include/*.h)
 FORMATTED_LUA = lua spec examples bench tools bin/clbuild
 
 $(BUILD)/lint/scale_source.h: $(MODULE)
@@ -103,10 +103,13 @@ format: ## format the C and the Lua
 typecheck: ## check the Lua source against its annotations
 	$(TOOLS)/luals/bin/lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals
 
-$(BUILD)/plain: bench/peers/plain.c
+$(BUILD)/plain: bench/peers/plain.c bench/peers/plain.h
 	$(COMPILE) -o $@ $< $(LUA_LIBS) $(SYSTEM_LIBS)
 
-bench: module $(BUILD)/plain ## time clbuild beside its peers; CASES="launch sort" times some
+$(BUILD)/plain_libraries: bench/peers/plain_libraries.c bench/peers/plain.h
+	$(COMPILE) -O0 -o $@ $< $(CLBLAST_LIBS) $(SYSTEM_LIBS)
+
+bench: module math $(BUILD)/plain $(BUILD)/plain_libraries ## time clbuild beside its peers; CASES="launch sort" times some
 	@$(IN_TREE) $(LUA) bench/run.lua $(BUILD)/plain $(CASES)
 
 bench-safety: module ## measure checked launches, workers and the tuner's strategies
@@ -121,11 +124,13 @@ bench-instructions: module ## count the instructions of a launch, under Callgrin
 chart: ## draw the chart from the tables in docs/performance.md
 	$(LUA) bench/chart.lua docs/performance.md > docs/performance.svg
 
-SHIPPED = LICENSE Makefile README.md bin docs examples include lua rockspec src tools
+SHIPPED = CHANGELOG.md LICENSE Makefile README.md addons bin docs examples include lua rockspec src tools
 
 # Not `luarocks pack`, which would want to download the archive.
-rock: ## make the source rock
+rock: ## make the source rocks
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/clbuild-$(VERSION).tar.gz --owner=0 --group=0 --transform 's,^,clbuild-$(VERSION)/,' $(SHIPPED)
-	rm -f $(ROCK)
-	zip -qj $(ROCK) rockspec/clbuild-$(VERSION)-1.rockspec $(BUILD)/clbuild-$(VERSION).tar.gz
+		for name in clbuild clbuild-picture clbuild-math; do \
+		rm -f $(BUILD)/$$name-$(VERSION)-1.src.rock && zip -qj $(BUILD)/$$name-$(VERSION)-1.src.rock \
+			rockspec/$$name-$(VERSION)-1.rockspec $(BUILD)/clbuild-$(VERSION).tar.gz || exit; \
+	done

@@ -44,6 +44,7 @@
 ---@field describe fun(value: any): string
 ---@field is_ready fun(array: clbuild.Array): boolean
 ---@field caller fun(): string?
+---@field share_symbols fun()
 ---@field set_own_code fun(prefix: string)
 ---@field source_of fun(f: function): string
 ---@field set_hooks fun(hooks: table<string, function>)

@@ -46,6 +46,7 @@ cl.context = objects.entry(selection.open)
 ---@type fun(name: string, fields: [string, clbuild.Type, integer?][]): clbuild.Struct
 cl.struct = objects.entry(new_struct)
 
+---The bytes of one element.
 ---@type fun(type: clbuild.Type): integer
 cl.sizeof = core.sizeof
 
@@ -77,10 +78,21 @@ cl.is_error = errors.is_error
 ---@type fun(diagnostics: clbuild.Diagnostic[]): string
 cl.format_diagnostics = objects.entry(diagnostics.format_checked)
 
----@type { dir: (fun(): string?), stats: (fun(): clbuild.CacheStats), clear: (fun(): integer) }
-cl.cache = { dir = cache.dir, stats = cache.stats, clear = cache.clear }
+cl.cache = {}
 
----What an object can do, or with no argument what this module can, as text.
+---The folder of the program cache, if there is one.
+---@type fun(): string?
+cl.cache.dir = cache.dir
+
+---The cache's size and limit, and this state's hits and misses.
+---@type fun(): clbuild.CacheStats
+cl.cache.stats = cache.stats
+
+---Empties the cache, and returns how many entries it had.
+---@type fun(): integer
+cl.cache.clear = cache.clear
+
+---What an object or module can do, or what a function takes and does, as text.
 ---@param subject any?
 ---@return string
 function cl.help(subject)

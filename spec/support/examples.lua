@@ -5,22 +5,24 @@ local t = require "spec.support"
 local folder = t.folder()
 local examples = { folder = folder }
 
-examples.picture = "P6\n# a comment\n4 3\n255\n"
-  .. table.concat(t.list(36, function(i)
-    return string.char(i * 47 % 256)
-  end))
+-- Of 4 x 3 pixels.
+examples.channels = t.list(48, function(i)
+  return i * 47 % 256
+end)
+local sharp <close> = t.ctx:buffer("uchar", examples.channels, { shape = { 3, 4, 4 } })
+require("clbuild.picture").save(sharp, folder .. "/in.png")
 
 examples.arguments = {
   vector_add = {},
   compile_then_link = {},
   build_error = {},
-  library_linking = { folder .. "/clouds.ppm", "16" },
+  library_linking = { folder .. "/clouds.png", "16" },
   matrix_product = { "32" },
   tune_matrix_product = { "64", "0" },
-  image_blur = { t.write(folder .. "/in.ppm", examples.picture), folder .. "/out.ppm", "1" },
+  image_blur = { folder .. "/in.png", folder .. "/out.png", "1" },
   nbody = { "9" },
   pipeline = { "5", "8", folder .. "/pipeline.json" },
-  all_devices = { folder .. "/mandelbrot.ppm", "15" },
+  all_devices = { folder .. "/mandelbrot.png", "15" },
 }
 
 ---@return function example that returns what it printed, then what it returned
@@ -49,7 +51,7 @@ function examples.outcome(printed, ...)
   for _, result in ipairs { ... } do
     data[#data + 1] = type(result) == "userdata" and result:read_bytes() or nil
   end
-  for _, name in ipairs { "clouds.ppm", "out.ppm", "mandelbrot.ppm" } do
+  for _, name in ipairs { "clouds.png", "out.png", "mandelbrot.png" } do
     local file <close> = io.open(folder .. "/" .. name, "rb")
     data[#data + 1] = file and file:read "a"
     os.remove(folder .. "/" .. name)

@@ -50,6 +50,11 @@ function t.on(...)
   return false
 end
 
+---CLBlast's and VkFFT's kernels are too much for two drivers, and they keep memory to the end.
+function t.has_math()
+  return not t.on("oclgrind", "rusticl") and not preloaded:find "asan"
+end
+
 function t.has(text, ...)
   for _, part in ipairs { ... } do
     if not tostring(text):find(part, 1, true) then

@@ -168,6 +168,7 @@ CREATE(clCreateSampler, 4, 1) CREATE(clCreateSubBuffer, 4, 1) CREATE(clCreateUse
 CREATE(clLinkProgram, 8, 1) CREATE(clEnqueueMapBuffer, 9, 0)
 
 CALL(clEnqueueBarrierWithWaitList, 3, 0) CALL(clEnqueueCopyBuffer, 8, 0)
+CALL(clEnqueueCopyBufferToImage, 8, 0) CALL(clEnqueueCopyImageToBuffer, 8, 0)
 CALL(clEnqueueCopyBufferRect, 12, 0) CALL(clEnqueueCopyImage, 8, 0) CALL(clEnqueueFillBuffer, 8, 0)
 CALL(clEnqueueMarkerWithWaitList, 3, 0) CALL(clEnqueueNDRangeKernel, 8, 0)
 CALL(clEnqueueReadBuffer, 8, 0) CALL(clEnqueueReadBufferRect, 13, 0) CALL(clEnqueueReadImage, 10, 0)

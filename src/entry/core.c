@@ -99,7 +99,14 @@ static int source_of(lua_State *L) {
     return 1;
 }
 
+static int share_symbols(lua_State *L) {
+    (void)L;
+    process_share_symbols();
+    return 0;
+}
+
 static const luaL_Reg core_functions[] = {
+    {"share_symbols", share_symbols},
     {"entry", make_entry},
     {"class_of", class_of},
     {"check", check_object},

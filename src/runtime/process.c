@@ -76,11 +76,19 @@ static void note_fork(void) {
     process_is_forked_child = 1;
 }
 
-static void install_handlers(void) {
-    /* lua_close unloads C modules, but these handlers and the loader's state must outlive it. */
+static void reopen_module(int flags) {
     Dl_info module;
     if (dladdr(&duties, &module))
-        dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+        dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
+}
+
+void process_share_symbols(void) {
+    reopen_module(RTLD_GLOBAL);
+}
+
+static void install_handlers(void) {
+    /* lua_close unloads C modules, but these handlers and the loader's state must outlive it. */
+    reopen_module(RTLD_NODELETE);
     pthread_atfork(NULL, NULL, note_fork);
 
     /* Drivers start up inside their first queries, and not all do so safely on two threads. */

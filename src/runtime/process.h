@@ -31,4 +31,7 @@ typedef struct ExitDuty {
 void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event);
 void exit_duty_remove(ExitDuty *duty);
 
+/* Lets libraries that are loaded later find the functions of clbuild.h. */
+void process_share_symbols(void);
+
 #endif

@@ -102,6 +102,10 @@ kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
 #include "run.cl"
 
 kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
+#if SHORT_ROW
+    // The same values, but as constants they let the compiler unroll a row.
+    length = piece_length = SHORT_ROW, pieces = 1;
+#endif
     long piece = get_global_id(0) % pieces, first = get_global_id(0) / pieces * across;
     long from = piece * piece_length, to = min(from + piece_length, length);
     for (long output = first, end = min(first + across, outputs); output < end; output++) {

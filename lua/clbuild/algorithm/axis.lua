@@ -63,13 +63,16 @@ return function(job)
   local expression, workspace = job.expression, job.expression.workspace
   local defines, identity = monoid(job.name, job.value, workspace.has_doubles)
   local result = job.result or defines.RESULT
-  local key = { "axis", job.name, job.value, job.result or "", job.inner == 1 and "rows" or "" }
+  local is_short = job.inner == 1 and job.length < 16 and workspace.group == 1
+  local layout_key = is_short and job.length or job.inner == 1 and "rows" or "columns"
+  local key = { "axis", job.name, job.value, job.result or "", layout_key }
   local kernels = workspace:kernels(table.concat(key, " ") .. "\0" .. expression.key, function()
     return expression:into {
       file = "axis.cl",
       items = { wide = 1, narrow = 8 },
       defines = list.merge(elements.output_defines(result), defines, {
         ALONG_ROWS = job.inner == 1 and 1 or 0,
+        SHORT_ROW = is_short and job.length or 0,
         HAS_CENTRES = job.centres and 1 or 0,
         DIVIDES = job.divisor and 1 or 0,
         KEEPS_TOTAL = job.result and 0 or 1,

@@ -1,5 +1,6 @@
 -- cl.help.
 
+local annotations = require "clbuild.api.annotations"
 local core = require "clbuild.core"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
@@ -18,9 +19,12 @@ local function wrapped(label, names)
   return names[1] and table.concat(lines, "\n")
 end
 
----@param subject any an object, or a module's table
+---@param subject any an object, a function, or a module's table
 ---@return string
 return function(subject)
+  if type(subject) == "function" then
+    return annotations.describe(subject) or "a function, but none of clbuild's"
+  end
   local class = core.classes[objects.class_of(subject) or ""]
   local methods, fields = {}, {}
   if class then

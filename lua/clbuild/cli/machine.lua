@@ -85,15 +85,7 @@ end
 
 local PROMPT_SETUP = [[
 package.path, package.cpath = %q, %q
-cl, algorithm, tune = require "clbuild", require "clbuild.algorithm", (require "clbuild.tune")
-local ok, opened = pcall(cl.context, %q, { checked = %q })
-if not ok then
-  io.stderr:write("clbuild: error: ", opened.message, "\n", opened.details or "", "\n")
-  os.exit(2)
-end
-ctx = opened
-print(("clbuild %%s on %%s"):format(cl.version, ctx.device.name))
-print "cl, ctx, algorithm and tune are ready; try cl.help(ctx)"
+require "clbuild.cli.prompt"(_G, %q, %q)
 ]]
 
 ---@param word string

@@ -1,8 +1,17 @@
 -- Facts about any value that may be one of clbuild's objects.
 
 local core = require "clbuild.core"
+local list = require "clbuild.support.list"
 
 return {
+  ---The names of its methods, or of its fields; none for any other value.
+  ---@param value any
+  ---@param wants_methods boolean
+  ---@return string[]
+  members = function(value, wants_methods)
+    local class = core.classes[core.class_of(value) or ""]
+    return list.keys(class and class[wants_methods and "methods" or "fields"] or {})
+  end,
   ---The name of its class and whether it is alive, or nothing for any other value.
   class_of = core.class_of,
   ---The value as a message names it: 1.5, a table, a float buffer.

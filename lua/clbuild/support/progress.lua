@@ -22,6 +22,16 @@ function Progress:show(done, total, text)
   end
 end
 
+---For work that cannot be counted.
+---@param text string
+---@return clbuild.Progress self
+function Progress:say(text)
+  if self.is_shown then
+    io.stderr:write(CLEAR_LINE, text)
+  end
+  return self
+end
+
 function Progress:__close()
   if self.is_shown then
     io.stderr:write(CLEAR_LINE)

@@ -308,7 +308,7 @@ end
 
 ---Call the module itself, or its `tune`.
 ---@class clbuild.tune
----@field tune fun(options: clbuild.TuneOptions): clbuild.Config, clbuild.TuningResults
+---@field tune fun(options: clbuild.TuneOptions): clbuild.Config, clbuild.TuningResults Finds the fastest configuration.
 ---@overload fun(options: clbuild.TuneOptions): clbuild.Config, clbuild.TuningResults
 local module = setmetatable({ tune = objects.entry(tune) }, {
   __call = objects.entry(function(_, given)

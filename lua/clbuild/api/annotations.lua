@@ -1,0 +1,112 @@
+-- A public function's signature and first sentence, read from its LuaLS annotations.
+
+local core = require "clbuild.core"
+local list = require "clbuild.support.list"
+local shipped = require "clbuild.support.shipped"
+
+local annotations = {}
+
+-- By the name that the manual gives each module.
+local MODULES = {
+  cl = { "clbuild", "init.lua" },
+  algorithm = { "clbuild.algorithm", "algorithm/init.lua" },
+  tune = { "clbuild.tune", "tune/init.lua" },
+  npy = { "clbuild.npy", "npy/init.lua" },
+  picture = { "clbuild.picture", "picture.lua" },
+  blas = { "clbuild.blas", "blas.lua" },
+  fft = { "clbuild.fft", "fft.lua" },
+}
+
+---@param members any
+---@param subject function
+---@return string? name
+local function name_among(members, subject)
+  return list.find(list.keys(type(members) == "table" and members or {}), function(name)
+    return members[name] == subject
+  end)
+end
+
+---@param subject function
+---@return string? prefix such as "buffer:"
+---@return string? name
+---@return string? file
+local function locate(subject)
+  for _, class in ipairs(list.keys(core.classes)) do
+    local name = name_among(core.classes[class].methods, subject)
+    if name then
+      local prefix = name == "release" and "object" or class == "context" and "ctx" or class
+      return prefix .. ":", name, ("api/%s.lua"):format(name == "release" and "class" or class)
+    end
+  end
+  for prefix, module in pairs(MODULES) do
+    local members = package.loaded[module[1]] or {}
+    local name = name_among(members, subject)
+    local in_cache = name_among(members.cache, subject)
+    if name or in_cache then
+      return prefix .. (name and "." or ".cache."), name or in_cache, module[2]
+    end
+  end
+  return nil
+end
+
+---@param comment string
+---@return string type as LuaLS writes a function's, without "fun"
+local function from_parameters(comment)
+  local parameters, results = {}, {}
+  for tag, rest in comment:gmatch "@(%a+) ([^\n]*)" do
+    local name, type = rest:match(tag == "param" and "^(%S+) (.*)" or "^()(.*)")
+    -- A type ends at the first space that is neither in brackets nor beside a bar.
+    local masked = type:gsub("%b()", function(part)
+      return ("_"):rep(#part)
+    end)
+    masked = masked:gsub("%b{}", function(part)
+      return ("_"):rep(#part)
+    end)
+    type = type:sub(1, #masked:gsub(" | ", "___"):gsub(", ", "__"):match "%S*")
+    table.insert(
+      tag == "param" and parameters or results,
+      tag == "param" and name .. ": " .. type or type
+    )
+  end
+  return ("(%s)%s%s"):format(
+    table.concat(parameters, ", "),
+    results[1] and ": " or "",
+    table.concat(results, ", ")
+  )
+end
+
+---@param text string a file's
+---@param name string
+---@return string type
+---@return string summary
+local function read(text, name)
+  local comment = ""
+  for line in text:gmatch "([^\n]*)\n" do
+    local defined = line:match "^[%a.]+%.([%w_]+) =" or line:match "^function %a+[:.]([%w_]+)%("
+    local field_type, field_summary = line:match("^%-%-%-@field " .. name .. " fun(%b().-) (%u.*)")
+    if field_type then
+      return field_type, field_summary
+    elseif defined == name then
+      break
+    end
+    comment = line:find "^%-%-%-" and comment .. line:sub(4) .. "\n" or ""
+  end
+  local alias = comment:match "@type (clbuild%.%a+)\n"
+  local type = alias and text:match("@alias " .. alias .. " fun([^\n]*)")
+    or comment:match "@type fun([^\n]*)"
+  return type or from_parameters(comment), comment:match "^[^@\n]*"
+end
+
+---@param subject function
+---@return string? text nil unless it is one of clbuild's public functions
+function annotations.describe(subject)
+  local prefix, name, file = locate(subject)
+  if not prefix or not name or not file then
+    return nil
+  end
+  local type, summary = read(shipped(file), name)
+  type = type:gsub("self: self,? ?", ""):gsub("clbuild%.", "")
+  return ("%s%s%s\n  %s"):format(prefix, name, type, summary)
+end
+
+return annotations

@@ -1,0 +1,65 @@
+-- Sets up the stock interpreter's prompt for `clbuild repl`.
+
+local cl = require "clbuild"
+local complete = require "clbuild.cli.complete"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local pretty = require "clbuild.cli.pretty"
+local system = require "clbuild.support.system"
+
+local HISTORY_LINES = 1000
+
+---The interpreter and lua-readline share one readline library, so this reaches its prompt.
+---@param globals table
+local function add_editing(globals)
+  local is_installed, readline = errors.protect(require, "readline")
+  if not is_installed then
+    return
+  end
+  local history = system.getenv "HOME" and "~/.clbuild_history" or ""
+  readline.set_options { histfile = history, keeplines = HISTORY_LINES }
+  readline.set_completion_append_character ""
+  readline.set_complete_function(function(line, from, to)
+    local _, names, stem = pcall(complete, line:sub(1, to), globals)
+    -- readline replaces its own idea of the word, which may start before a dot.
+    return list.map(stem and names or {}, function(name)
+      return line:sub(from, to - #stem) .. name
+    end)
+  end)
+  -- It is asked for before each line, so the history survives a crash or os.exit.
+  globals._PROMPT = setmetatable({}, {
+    __tostring = function()
+      readline.save_history()
+      readline.set_options { histfile = "" } -- only a change of file makes it count lines as saved
+      readline.set_options { histfile = history }
+      return "> "
+    end,
+  })
+end
+
+---@param globals table
+---@param device string?
+---@param is_checked boolean
+return function(globals, device, is_checked)
+  local ctx, err = errors.attempt(errors.ANY, cl.context, device, { checked = is_checked })
+  if err then
+    io.stderr:write("clbuild: error: ", err.message, "\n", err.details or "", "\n")
+    os.exit(2)
+  end
+  globals.cl, globals.ctx = cl, ctx
+  globals.algorithm, globals.tune = require "clbuild.algorithm", (require "clbuild.tune")
+  print(("clbuild %s on %s"):format(cl.version, ctx.device.name))
+  print "cl, ctx, algorithm and tune are ready; try cl.help(ctx) or cl.help(algorithm.map)"
+
+  local print = print
+  function globals.print(...)
+    local values = table.pack(...)
+    for i = 1, values.n do
+      values[i] = pretty(values[i])
+    end
+    print(table.unpack(values, 1, values.n))
+  end
+  if system.is_terminal(0) then
+    add_editing(globals)
+  end
+end

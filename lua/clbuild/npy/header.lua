@@ -1,0 +1,113 @@
+-- The dictionary at the start of a .npy file. It is Python's text, and is parsed, never run.
+
+local shapes = require "clbuild.support.shapes"
+
+local header = {}
+
+---@class clbuild.NpyHeader
+---@field type string of the buffer
+---@field word integer bytes of one number, of which a complex element has two
+---@field is_big_endian boolean
+---@field is_fortran boolean its first axis is the fastest
+---@field shape clbuild.Shape
+
+-- stylua: ignore
+local TYPES = {
+  b1 = "uchar", i1 = "char", u1 = "uchar", i2 = "short", u2 = "ushort", i4 = "int", u4 = "uint",
+  i8 = "long", u8 = "ulong", f2 = "half", f4 = "float", f8 = "double", c8 = "float2", c16 = "double2",
+}
+
+local OTHER_KINDS = {
+  O = "Python objects, which only Python can read",
+  V = "records; save each field as an array of its own",
+  S = "text",
+  U = "text",
+  M = "dates; save them with astype('int64')",
+  m = "time spans; save them with astype('int64')",
+  f = "long doubles, which OpenCL lacks; save them with astype('float64')",
+  c = "complex long doubles, which OpenCL lacks; save them with astype('complex128')",
+}
+
+local VALUES = { "^'([^']*)'()", '^"([^"]*)"()', "^(%b())()", "^(%b[])()", "^(%a+)()" }
+
+---@param text string
+---@return table<string, string>? entries with strings unquoted, and other values as written
+local function entries_of(text)
+  local body, entries, at = text:match "^%s*{(.*)}[%s\0]*$", {}, 1 ---@type string?, table, integer?
+  while body and at and body:find("%S", at) do
+    local key, value, after = body:match("^%s*['\"]([%a_]+)['\"]%s*:%s*()", at)
+    at, value = value, nil
+    for _, pattern in ipairs(key and VALUES or {}) do
+      if not value then
+        value, after = body:match(pattern, at)
+      end
+    end
+    if not value or entries[key] then
+      return nil
+    end
+    entries[key], at = value, body:match("^%s*,()", after) or body:match("^%s*()$", after)
+  end
+  return body and at and entries or nil
+end
+
+---@param tuple string
+---@return clbuild.Shape?
+local function shape_of(tuple)
+  local sizes, shape = tuple:match "^%((.*)%)$", {}
+  for item in (sizes and sizes:find "%S" and sizes:gsub(",%s*$", "") .. "," or ""):gmatch "([^,]*)," do
+    local size = math.tointeger(tonumber(item:match "^%s*(%d+)L?%s*$" or "")) -- Python 2 wrote 3L
+    if not size then
+      return nil
+    end
+    shape[#shape + 1] = size
+  end
+  return sizes and #shape <= shapes.MOST_AXES and shapes.is_countable(shape) and shape or nil
+end
+
+---@param text string
+---@return clbuild.NpyHeader? header
+---@return string? problem
+function header.parse(text)
+  local entries = entries_of(text) or {}
+  local descr, order, shape = entries.descr, entries.fortran_order, shape_of(entries.shape or "")
+  if not descr or not shape or order ~= "True" and order ~= "False" then
+    return nil, "its header is damaged"
+  end
+  local ending, kind, size = descr:match "^([<>|=]?)(%a)(%d*)"
+  local element = kind and #descr == #ending + 1 + #size and TYPES[kind .. size]
+  if not element then
+    local unknown = ("elements of the unknown type '%s'"):format(
+      (descr:sub(1, 20):gsub("[^%g]", "?"))
+    )
+    return nil, "it holds " .. (OTHER_KINDS[descr:find "^%[" and "V" or kind] or unknown)
+  end
+  return {
+    type = element,
+    word = tonumber(size) // (kind == "c" and 2 or 1),
+    is_big_endian = ending == ">",
+    is_fortran = order == "True",
+    shape = shape,
+  }
+end
+
+---@param element string
+---@return string? descr NumPy's name for it, if it has one
+function header.descr_of(element)
+  for code, own in pairs(TYPES) do
+    if own == element and code ~= "b1" then
+      return (code:find "^.1$" and "|" or "<") .. code
+    end
+  end
+  return nil
+end
+
+---@param descr string
+---@param shape clbuild.Shape
+---@return string bytes all that precede the data, in format version 1
+function header.format(descr, shape)
+  local tuple = table.concat(shape, ", ") .. (#shape == 1 and "," or "")
+  local text = ("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }"):format(descr, tuple)
+  return "\x93NUMPY\1\0" .. string.pack("<s2", text .. (" "):rep(-(#text + 11) % 64) .. "\n")
+end
+
+return header

@@ -1,0 +1,35 @@
+rockspec_format = "3.0"
+package = "clbuild-picture"
+version = "1.1.0-1"
+
+-- `make rock` puts this archive inside the source rock.
+source = { url = "clbuild-1.1.0.tar.gz" }
+
+description = {
+  summary = "PNG and JPEG files for clbuild, by libpng and libjpeg-turbo",
+  license = "MIT",
+  labels = { "opencl", "gpu" },
+}
+
+supported_platforms = { "unix" }
+dependencies = { "lua >= 5.4", "clbuild >= 1.1.0" }
+external_dependencies = {
+  PNG = { header = "png.h", library = "png" },
+  JPEG = { header = "jpeglib.h", library = "jpeg" },
+}
+
+build = {
+  type = "make",
+  build_target = "picture",
+  install_target = "install-picture",
+  variables = {
+    BUILD = "build/rock",
+    CFLAGS = "$(CFLAGS)",
+    LIBFLAG = "$(LIBFLAG)",
+    LUA_CFLAGS = "-I$(LUA_INCDIR)",
+    PICTURE_CFLAGS = "-I$(PNG_INCDIR) -I$(JPEG_INCDIR)",
+    PICTURE_LIBS = "-L$(PNG_LIBDIR) -lpng -L$(JPEG_LIBDIR) -ljpeg",
+    C_MODULE_DIR = "$(LIBDIR)",
+  },
+  copy_directories = {},
+}
