@@ -180,7 +180,7 @@ describe("on a terminal", function()
     local repl = ("export HOME=%s; %srepl --unchecked"):format(t.folder(), CLBUILD)
     converse(repl, {
       { "> ", 'p = ctx:build "kernel void quite_long() {}" return 40 + 2\n' },
-      { "42", 'p:ker\t "qu\t"\n' },
+      { "42", 'p:ker\t "qu\t\n' },
       { "kernel quite_long()", "cl.size\t 'long16' + 1000\n" },
       { "1128", "os.exit()\n" },
     })

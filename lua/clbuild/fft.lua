@@ -161,7 +161,7 @@ local function along(text, from, out, axis)
   local lines <close> = out:reshape { shapes.count(shape, 1, axis - 1), shape[axis], inner }
   local inputs =
     { t = algorithm.whole(from), size = from.shape[axis], length = shape[axis], inner = inner }
-  algorithm.map((text:gsub("at", "i1 * size * inner + i3")), inputs, { out = lines })
+  algorithm.map((text:gsub("%f[%w]at ", "i1 * size * inner + i3 ")), inputs, { out = lines })
   return out
 end
 

@@ -9,6 +9,9 @@ local system = require "clbuild.support.system"
 
 local HISTORY_LINES = 1000
 
+---@type thread lua-readline points to it, and does not keep it alive
+local completing_thread
+
 ---The interpreter and lua-readline share one readline library, so this reaches its prompt.
 ---@param globals table
 local function add_editing(globals)
@@ -18,14 +21,18 @@ local function add_editing(globals)
   end
   local history = system.getenv "HOME" and "~/.clbuild_history" or ""
   readline.set_options { histfile = history, keeplines = HISTORY_LINES }
-  readline.set_completion_append_character ""
-  readline.set_complete_function(function(line, from, to)
-    local _, names, stem = pcall(complete, line:sub(1, to), globals)
+  readline.set_completion_append_character "\0"
+  local function offer(line, from, after)
+    local _, names, stem = pcall(complete, line:sub(1, after - 1), globals)
     -- readline replaces its own idea of the word, which may start before a dot.
     return list.map(stem and names or {}, function(name)
-      return line:sub(from, to - #stem) .. name
+      return line:sub(from, after - 1 - #stem) .. name
     end)
-  end)
+  end
+  -- lua-readline leaves values on the stack of the thread that gave it the function, which on the
+  -- interpreter's own would spoil the line being read.
+  completing_thread = coroutine.create(readline.set_complete_function)
+  coroutine.resume(completing_thread, offer)
   -- It is asked for before each line, so the history survives a crash or os.exit.
   globals._PROMPT = setmetatable({}, {
     __tostring = function()
