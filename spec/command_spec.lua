@@ -177,7 +177,7 @@ describe("on a terminal", function()
     if _VERSION ~= "Lua 5.4" then
       pending "Debian has lua-readline only up to Lua 5.4"
     end
-    local repl = ("export HOME=%s; %srepl --unchecked"):format(t.folder(), CLBUILD)
+    local repl = ("HOME=%s %s repl --unchecked"):format(t.folder(), t.clbuild())
     converse(repl, {
       { "> ", 'p = ctx:build "kernel void quite_long() {}" return 40 + 2\n' },
       { "42", 'p:ker\t "qu\t\n' },

@@ -70,6 +70,11 @@ describe("every public name is documented and typed:", function()
         assert.matches("%-%-%-@[^\n]*\n[%a ]*" .. prefix .. "%." .. name .. "%f[^%w_]", source)
       end
     end
+    for prefix in ("npy picture blas fft"):gmatch "%a+" do
+      for name in pairs(require("clbuild." .. prefix)) do
+        t.has(t.read "docs/data.md", prefix .. "." .. name)
+      end
+    end
     for name in t.read("include/clbuild.h"):gmatch "[ ](clbuild_[%w_]+)%(" do
       t.has(t.read "docs/embedding.md", name)
     end
