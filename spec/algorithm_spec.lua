@@ -152,6 +152,22 @@ for path, sizes in pairs(SIZES) do
       )
     end)
 
+    it("bytes keep their values beside a position or a flag", function()
+      local a = algorithm.map("i * 37 % 101", {}, { out = ctx:buffer("char", 3000) })
+      assert.same({ 31, 65 }, { algorithm.argmax(a), algorithm.reduce(a, "y") })
+    end)
+
+    it("a greatest element is found in any block, and the first of equals wins", function()
+      local a = ctx:buffer("float", 2000):fill(-2)
+      for _, position in ipairs { 2000, 1025, 1024, 512, 1 } do
+        a[position] = -1
+        assert.same({ position, -1 }, { algorithm.argmax(a), algorithm.max(a) })
+      end
+      a[1500] = -NAN
+      a[1900] = NAN
+      assert.same({ 1500, 1500 }, { algorithm.argmax(a), algorithm.argmin(a) })
+    end)
+
     it("NaN wins min and max and sorts last; -0 is less than 0", function()
       local a = ctx:buffer("float", { 1, NAN, -math.huge, 0.0, -0.0, NAN })
       assert.same(

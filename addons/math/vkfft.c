@@ -25,8 +25,8 @@ static int plan_release(lua_State *L) {
     return 0;
 }
 
-/* plan(ctx, { x, y, z, rank, batches, skips_x, bytes, is_double, is_inverse, is_in_place }): a
- * plan, and VkFFT's status. x is the fastest axis. */
+/* plan(ctx, transform): a plan, and VkFFT's status. clbuild.fft.plans lists a transform's fields.
+ */
 static int plan_new(lua_State *L) {
     Plan *plan = memset(lua_newuserdatauv(L, sizeof *plan, 0), 0, sizeof *plan);
     luaL_setmetatable(L, PLAN);
@@ -41,6 +41,7 @@ static int plan_new(lua_State *L) {
         .isInputFormatted = !flag_field(L, 2, "is_in_place"),
         .makeForwardPlanOnly = !plan->is_inverse,
         .makeInversePlanOnly = plan->is_inverse,
+        .fixMaxRadixBluestein = flag_field(L, 2, "pads_to_power_of_two") ? 2 : 0,
         .normalize = 1,
         .context = &plan->context,
         .device = &plan->device,

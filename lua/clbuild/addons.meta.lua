@@ -13,5 +13,5 @@
 
 ---Each gives VkFFT's status last.
 ---@class clbuild.VkFFT
----@field plan fun(ctx: clbuild.Context, transform: table): userdata, integer
+---@field plan fun(ctx: clbuild.Context, transform: clbuild.Transform): userdata, integer
 ---@field run fun(ctx: clbuild.Context, plan: userdata, out: clbuild.Buffer, source: clbuild.Buffer): integer

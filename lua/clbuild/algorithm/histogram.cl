@@ -37,6 +37,8 @@ kernel void histogram(global uint *counts, long rows, BINS, long share, long cou
     for (int bin = id; bin < local_bins; bin += GROUP)
         atomic_add(&counts[bin], tally[bin]);
 #else
+    if (get_local_id(0) > 0) // llvmpipe runs idle lanes too, whose loops would use up its limit
+        return;
     for (long i = first; i < end; i++) {
         int bin = BIN(i);
         if (bin >= 0)

@@ -6,19 +6,23 @@
 
 #define operate clbuild_operate
 
+// Mesa 22 gives wrong values for a struct with padding in local memory, so there a Total has none.
+#define AS_WIDE_AS(type) [WIDE ? sizeof(type) / sizeof(VALUE) : 1]
+
 #if defined(JOIN)
 
 // Runs of elements, each of which begins where STARTS(i): how many have begun, and the last one's total.
 typedef struct {
-    VALUE value;
+    VALUE value AS_WIDE_AS(long);
     long starts;
 } Total;
 static inline Total combine(Total x, Total y) {
-    return x.starts < 0 ? y : y.starts < 0 ? x : (Total){y.starts ? y.value : JOIN(x.value, y.value), x.starts + y.starts};
+    Total both = {{y.starts ? *y.value : JOIN(*x.value, *y.value)}, x.starts + y.starts};
+    return x.starts < 0 ? y : y.starts < 0 ? x : both;
 }
-static inline Total neutral(VALUE identity) { return (Total){identity, -1}; }
+static inline Total neutral(VALUE identity) { return (Total){{identity}, -1}; }
 static inline RESULT lower(Total total) { return total.starts; }
-#define lift(value, i) ((Total){value, STARTS(i)})
+#define lift(value, i) ((Total){{value}, STARTS(i)})
 
 #elif defined(ADD)
 
@@ -61,14 +65,14 @@ static inline bool beats(VALUE x, VALUE y) {
 
 #if WANTS_POSITION
 typedef struct {
-    VALUE value;
+    VALUE value AS_WIDE_AS(long);
     long index;
 } Total;
-static inline Total lift(VALUE value, long i) { return (Total){value, i}; }
+static inline Total lift(VALUE value, long i) { return (Total){{value}, i}; }
 static inline Total combine(Total x, Total y) {
-    return beats(y.value, x.value) || (!beats(x.value, y.value) && y.index < x.index) ? y : x;
+    return beats(*y.value, *x.value) || (!beats(*x.value, *y.value) && y.index < x.index) ? y : x;
 }
-static inline Total neutral(VALUE identity) { return (Total){identity, LONG_MAX}; }
+static inline Total neutral(VALUE identity) { return (Total){{identity}, LONG_MAX}; }
 static inline RESULT lower(Total total) { return total.index + 1; }
 #else
 typedef VALUE Total;
@@ -89,15 +93,15 @@ static inline RESULT lower(Total total) { return total; }
 #else
 // Any operation has an identity once "nothing" is added to its values.
 typedef struct {
-    VALUE value;
-    int is_something;
+    VALUE value AS_WIDE_AS(FLAG);
+    FLAG is_something;
 } Total;
-static inline Total lift(VALUE value, long i) { return (Total){value, 1}; }
+static inline Total lift(VALUE value, long i) { return (Total){{value}, 1}; }
 static inline Total combine(Total x, Total y) {
-    return !x.is_something ? y : !y.is_something ? x : (Total){operate(x.value, y.value), 1};
+    return !x.is_something ? y : !y.is_something ? x : (Total){{operate(*x.value, *y.value)}, 1};
 }
-static inline Total neutral(VALUE identity) { return (Total){identity, 0}; }
-static inline RESULT lower(Total total) { return total.value; }
+static inline Total neutral(VALUE identity) { return (Total){{identity}, 0}; }
+static inline RESULT lower(Total total) { return *total.value; }
 #endif
 
 #endif

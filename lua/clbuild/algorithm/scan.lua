@@ -98,6 +98,7 @@ local function pass_over(buffer, options)
   elseif identity == nil and exclusive then
     errors.raise("argument", "an exclusive scan with an `op` needs its `identity`, to start from")
   else
+    defines.FLAG = size == 8 and "long" or "int"
     defines.HAS_IDENTITY, size =
       identity == nil and 0 or 1, identity == nil and 2 * math.max(size, 4) or size
   end

@@ -14,7 +14,7 @@ local MODULES = {
   npy = { "clbuild.npy", "npy/init.lua" },
   picture = { "clbuild.picture", "picture.lua" },
   blas = { "clbuild.blas", "blas.lua" },
-  fft = { "clbuild.fft", "fft.lua" },
+  fft = { "clbuild.fft", "fft/init.lua" },
 }
 
 ---@param members any

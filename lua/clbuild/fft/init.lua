@@ -2,65 +2,16 @@
 
 local algorithm = require "clbuild.algorithm"
 local check = require "clbuild.support.check"
-local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
-local new_progress = require "clbuild.support.progress"
 local new_scope = require "clbuild.support.scope"
 local objects = require "clbuild.support.objects"
 local operands = require "clbuild.support.operands"
+local run_plan = require "clbuild.fft.plans"
 local shapes = require "clbuild.support.shapes"
-
----@type fun(): clbuild.VkFFT
-local vkfft = require "clbuild.support.addon"("clbuild.fft", "clbuild_math.vkfft", "clbuild-math")
 
 local COMPLEX = { float = "float2", double = "double2", float2 = "float2", double2 = "double2" }
 local REALS = list.set { "float", "double" }
 local KEYS, INVERSE_KEYS = list.set { "axes", "out" }, list.set { "axes", "out", "length" }
-local MOST_PLANS = 32
-
--- VkFFT's statuses, by their first digits.
-local CAUSES = {
-  ["^3"] = "it has no method for that size",
-  ["^4001"] = "the device is out of memory",
-  ["^4031"] = "the driver cannot compile its kernel",
-  ["^4039"] = "the driver cannot launch its kernel",
-}
-
----@type table<clbuild.Context, table>
-local plans = setmetatable({}, { __mode = "k" })
-
----@param status integer
----@param buffer clbuild.Buffer
-local function check_status(status, buffer)
-  if status ~= 0 then
-    local known = list.find(list.keys(CAUSES), function(pattern)
-      return tostring(status):find(pattern)
-    end)
-    local text = "VkFFT cannot transform the shape %s on %s: %s (status %d)"
-    local cause, device = CAUSES[known] or "it has failed", buffer.context.device
-    errors.raise("device", text, shapes.text(buffer.shape), device.name, cause, status)
-  end
-end
-
----@param target clbuild.Buffer
----@param transform table for addons/math/vkfft.c
----@return userdata
-local function plan_for(target, transform)
-  local ctx, parts = target.context, {}
-  for i, name in ipairs(list.keys(transform)) do
-    parts[i] = tostring(transform[name])
-  end
-  local key, kept = table.concat(parts, " "), plans[ctx]
-  if not kept or not kept[key] then
-    local _ <close> =
-      new_progress(true):say("VkFFT is compiling kernels for " .. shapes.text(target.shape))
-    local plan, status = vkfft().plan(ctx, transform)
-    check_status(status, target)
-    kept = kept and kept.count < MOST_PLANS and kept or { count = 0 }
-    kept[key], kept.count, plans[ctx] = plan, kept.count + 1, kept
-  end
-  return kept[key]
-end
 
 ---VkFFT takes up to three neighbouring axes at once, or two if there are faster ones to skip.
 ---@param shape clbuild.Shape
@@ -89,7 +40,7 @@ end
 ---@return clbuild.Buffer target
 local function transform(target, source, axes, is_inverse)
   for _, pass in ipairs(#target > 0 and passes_over(target.shape, axes) or {}) do
-    local plan = plan_for(target, {
+    run_plan(target, source, {
       x = pass.sizes[1],
       y = pass.sizes[2] or 1,
       z = pass.sizes[3] or 1,
@@ -101,7 +52,6 @@ local function transform(target, source, axes, is_inverse)
       is_inverse = is_inverse,
       is_in_place = source == target,
     })
-    check_status(vkfft().run(target.context, plan, target, source), target)
     source = target
   end
   return source == target and target or target:copy_from(source)

@@ -1,0 +1,121 @@
+-- VkFFT's plans: made, tried on a known signal, kept and run.
+
+local algorithm = require "clbuild.algorithm"
+local cl = require "clbuild"
+local errors = require "clbuild.support.errors"
+local list = require "clbuild.support.list"
+local new_progress = require "clbuild.support.progress"
+local shapes = require "clbuild.support.shapes"
+
+---@type fun(): clbuild.VkFFT
+local vkfft = require "clbuild.support.addon"("clbuild.fft", "clbuild_math.vkfft", "clbuild-math")
+
+---@class clbuild.Transform
+---@field x integer the fastest axis
+---@field y integer
+---@field z integer
+---@field rank integer
+---@field batches integer
+---@field skips_x boolean
+---@field bytes integer
+---@field is_double boolean
+---@field is_inverse boolean
+---@field is_in_place boolean
+---@field pads_to_power_of_two boolean? for a size with a large prime factor
+
+local MOST_PLANS = 32
+
+-- VkFFT's statuses, by their first digits.
+local CAUSES = {
+  ["^3"] = "it has no method for that size",
+  ["^4001"] = "the device is out of memory",
+  ["^4031"] = "the driver cannot compile its kernel",
+  ["^4039"] = "the driver cannot launch its kernel",
+}
+
+-- A wave of one turn along each axis, and a spike at index 1. The transform exchanges the two.
+local SIGNAL = [[
+#define TURNS (i2 / (float)z + i3 / (float)y + (skips_x ? 0 : i4 / (float)x))
+#define SPIKE (float2)((skips_x || i4 == 1) && i3 == (y > 1) && i2 == (z > 1), 0)
+#define WAVE(sign) (float2)(cospi(2 * TURNS), sign * sinpi(2 * TURNS))
+]]
+
+---@type table<clbuild.Context, table>
+local kept_by_context = setmetatable({}, { __mode = "k" })
+
+---@param buffer clbuild.Buffer
+---@param cause string
+---@return clbuild.Error
+local function failure(buffer, cause)
+  local text = "VkFFT cannot transform the shape %s on %s: %s"
+  return errors.new(
+    "device",
+    text:format(shapes.text(buffer.shape), buffer.context.device.name, cause)
+  )
+end
+
+---@param status integer
+---@param buffer clbuild.Buffer
+local function check_status(status, buffer)
+  if status ~= 0 then
+    local known = list.find(list.keys(CAUSES), function(pattern)
+      return tostring(status):find(pattern)
+    end)
+    error(failure(buffer, ("%s (status %d)"):format(CAUSES[known] or "it has failed", status)))
+  end
+end
+
+---PoCL 7.1 builds some of VkFFT's kernels wrongly, and says nothing.
+---@param plan userdata
+---@param like clbuild.Buffer
+---@param transform clbuild.Transform
+---@return boolean
+local function gives_known_result(plan, like, transform)
+  local ctx, x, y, z = like.context, transform.x, transform.y, transform.z
+  local points = (transform.skips_x and 1 or x) * y * z
+  local inputs = { x = x, y = y, z = z, skips_x = transform.skips_x and 1 or 0 }
+  inputs.root, inputs.sign = cl.value("float", points ^ 0.5), transform.is_inverse and -1 or 1
+  local options = { type = like.type, shape = { transform.batches, z, y, x }, preamble = SIGNAL }
+  local out <close> = ctx:buffer(like.type, nil, { shape = options.shape, zero = false })
+  local other <close> = not transform.is_in_place and out:clone() or nil
+  options.out = other or out
+  algorithm.map(("convert_%s(WAVE(sign) / root + SPIKE)"):format(like.type), inputs, options)
+  check_status(vkfft().run(ctx, plan, out, options.out), like)
+  inputs.got, inputs.scale = out, cl.value("float", transform.is_inverse and points or 1)
+  local miss = "length(convert_float2(got) * scale - SPIKE * root - WAVE(-sign))"
+  return algorithm.max(miss, inputs, { type = "float", preamble = SIGNAL })
+    < 0.01 + 1e-4 * points ^ 0.5
+end
+
+---@param target clbuild.Buffer
+---@param transform clbuild.Transform
+---@return userdata
+local function new_plan(target, transform)
+  local _ <close> =
+    new_progress(true):say("VkFFT is compiling kernels for " .. shapes.text(target.shape))
+  for _, attempt in ipairs { transform, list.merge(transform, { pads_to_power_of_two = true }) } do
+    local plan, status = vkfft().plan(target.context, attempt)
+    check_status(status, target)
+    if gives_known_result(plan, target, transform) then
+      return plan
+    end
+  end
+  local hint = "hint: that is a fault in the driver; on PoCL, try POCL_WORK_GROUP_METHOD=cbs"
+  error(failure(target, "its kernels give wrong values for a known signal\n" .. hint))
+end
+
+---@param target clbuild.Buffer
+---@param source clbuild.Buffer
+---@param transform clbuild.Transform
+return function(target, source, transform)
+  local ctx, parts = target.context, {}
+  for i, name in ipairs(list.keys(transform)) do
+    parts[i] = tostring(transform[name])
+  end
+  local key, kept = table.concat(parts, " "), kept_by_context[ctx]
+  if not kept or not kept[key] then
+    kept = kept and kept.count < MOST_PLANS and kept or { count = 0 }
+    kept[key], kept.count, kept_by_context[ctx] = new_plan(target, transform), kept.count + 1, kept
+  end
+  check_status(vkfft().run(ctx, kept[key], target, source), target)
+end
