@@ -172,6 +172,31 @@ k = rng.integers(-5, 5, (2, 4), np.int32); bytes = rng.integers(0, 256, 999, np.
     assert.equal(2, algorithm.search(ctx:buffer("float", { 0, 0.1, 1 }), 0.1))
   end)
 
+  it("search compares integers exactly, whatever their types", function()
+    local late = 1700000000000000000
+    local unsigned, signed =
+      ctx:buffer("ulong", { late, late + 1, -1 }), ctx:buffer("long", { -1, late + 1 })
+    assert.same({ 0, 1 }, algorithm.search(unsigned, signed):read())
+    assert.same({ 1, 1, 2 }, algorithm.search(signed, unsigned):read())
+    assert.equal(2, algorithm.search(ctx:buffer("half", { 2048, 2050 }), 2049))
+    t.fails("argument", "max(x, y)", algorithm.reduce_by_key, signed, signed, "max")
+  end)
+
+  it("a Lua float keeps its digits beside vectors and structs", function()
+    if not HAS_DOUBLES then
+      pending "the device has no doubles"
+    end
+    local function first(text, element, value, k, options)
+      return algorithm.map(text, { p = ctx:buffer(element, { value }), k = k }, options)[1]
+    end
+    local Body = require("clbuild").struct("Body", { { "id", "float" }, { "mass", "double" } })
+    assert.same({ 1e-60, 2e-60 }, first("p * k", "double2", { 1, 2 }, 1e-60))
+    assert.equal(0.1, first("p.mass * k", Body, { id = 0, mass = 1 }, 0.1))
+    assert.equal(0.5, first("p.x - k", "long2", { 1700000001, 0 }, 1700000000.5))
+    assert.same({ 0.1, 1 }, first("(double2)(k, p)", "float", 1, 0.1, { type = "double2" }))
+    assert.same({ 0.5, 1 }, first("p * k", "float2", { 1, 2 }, 0.5))
+  end)
+
   it("the types of sums, means, scans and counts of small integers", function()
     numpy.agree(ctx, SETUP, {
       { "sum(bytes, { axis = 1 })", "bytes.sum(0)" },

@@ -143,6 +143,13 @@ describe("a stray index into a whole input", function()
       assert.same({ "t", index }, { err.parameter, err.index })
     end
     assert.same({ 3, 1 }, gather("t[k]", 2, 0):read())
+    t.fails(
+      "fault",
+      "h[6]",
+      map,
+      "vload_half(i + 4, h)",
+      { h = whole(values:as "half"), x = values }
+    )
     t.fails("fault", "t[3]", algorithm.sum, "t[(int)t[i]]", { t = whole(values), x = values })
   end)
 

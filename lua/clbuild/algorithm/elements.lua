@@ -94,6 +94,24 @@ function elements.scalar(element, what)
   return elements.SCALARS[element]
 end
 
+---@param element clbuild.Type?
+---@param test fun(scalar: clbuild.Scalar): any
+---@return boolean holds one of its numbers passes: itself, a lane, or a field at any depth
+function elements.holds(element, test)
+  if type(element) == "string" then
+    return test(elements.SCALARS[element:match "%a+"]) and true or false
+  end
+  return list.find(element and element.fields or {}, function(field)
+    return elements.holds(field.type, test)
+  end) ~= nil
+end
+
+---@param scalar clbuild.Scalar
+---@return boolean
+function elements.is_double(scalar)
+  return scalar == elements.SCALARS.double
+end
+
 ---Halves are stored as such but computed on as floats, which every device can do.
 ---@param element clbuild.Type
 ---@return string

@@ -53,6 +53,10 @@ end
 function M.reduce_by_key(keys, values, op, given)
   local options = list.merge(check.options(given, { preamble = true, link = true }), { op = op })
   elements.scalar(check.object(keys, "buffer", "keys").type, "keys")
+  local is_expression = op == nil
+    or options.preamble
+    or check.text(op, "op"):find "%f[%w_][xy]%f[^%w_]"
+  check.that(is_expression, "op", 'an expression over x and y, such as "max(x, y)"', op)
   order.check_paired(keys, values)
   elements.scalar(values.type, "values")
   local scope <close> = new_scope()

@@ -18,11 +18,13 @@ local function bound(buffer, options, name)
   local given = options[name]
   check.that(given == nil or type(given) == "number", name, "a number", given)
   local number = given or reduce[name](buffer) or name == "min" and 0 or 1
-  if number ~= number or math.abs(number) == math.huge then
+  local largest = (buffer.type == "float" or buffer.type == "half") and 0x1.fffffep127
+    or 0x1.fffffffffffffp1023
+  if number ~= number or math.abs(number) > largest then
     local whose = given and "the" or "the data's"
     errors.raise(
       "argument",
-      "%s %s is %s; a histogram needs a finite `%s`",
+      "%s %s is %s; a histogram needs a finite `%s` that its elements could have",
       whose,
       name,
       number,

@@ -20,7 +20,7 @@ local inputs = {}
 ---@field is_trusted boolean? its indices need no check
 ---@field is_ours boolean? clbuild added it
 ---@field axes integer[]? of the result, along which it varies, if it is broadcast along the others
----@field is_widened boolean? a Lua float that is a double for the sake of integers
+---@field is_widened boolean? a Lua float that is a double, if the expression can take one there
 
 -- Past 2^24 a float does not hold every integer, and taking a number this large away can show it.
 local LARGE = 1 << 20
@@ -155,10 +155,25 @@ function inputs.common_type(all)
   return common
 end
 
----@param element clbuild.Type?
+---@param scalar clbuild.Scalar
+---@return boolean?
+local function is_float(scalar)
+  return scalar.is_float
+end
+
+---@param scalar clbuild.Scalar
 ---@return boolean
-local function is_integer(element)
-  return elements.SCALARS[element] ~= nil and not elements.SCALARS[element].is_float
+local function is_long_integer(scalar)
+  return not scalar.is_float and scalar.size >= 4
+end
+
+---@param all clbuild.Input[]
+---@param test fun(scalar: clbuild.Scalar): any
+---@return boolean
+local function buffers_hold(all, test)
+  return list.find(all, function(input)
+    return input.is_buffer and elements.holds(input.type, test)
+  end) ~= nil
 end
 
 ---0.1 and pi round too, but by nothing that an integer beside them could show.
@@ -175,7 +190,7 @@ end
 ---@param input clbuild.Input
 ---@return boolean
 local function has_long_integers(input)
-  return input.is_buffer == true and is_integer(input.type) and cl.sizeof(input.type) >= 4
+  return input.is_buffer == true and elements.holds(input.type, is_long_integer)
 end
 
 ---@param all clbuild.Input[]
@@ -192,7 +207,10 @@ function inputs.type_numbers(all, common, result)
       -- Where there are float buffers too, only a number that needs it makes them all slow.
       input.is_widened = widest ~= "double"
         and (
-          is_integer(common or result)
+          not buffers_hold(all, is_float)
+            and (common ~= nil or not elements.holds(result, is_float))
+          or buffers_hold(all, elements.is_double)
+          or elements.holds(result, elements.is_double)
           or list.find(all, has_long_integers) ~= nil
             and (math.abs(number) >= LARGE or float_loses_digits(number))
         )
@@ -214,7 +232,8 @@ end
 ---@param input clbuild.Input
 ---@return boolean is_inexact it has an integer that no float holds
 local function is_inexact(input)
-  for _, element in pairs(has_long_integers(input) and input.value or {}) do
+  local is_scalar = elements.SCALARS[input.type]
+  for _, element in pairs(is_scalar and has_long_integers(input) and input.value or {}) do
     local magnitude = math.abs(element)
     if magnitude > 0 and magnitude // (magnitude & -magnitude) >= 1 << 24 then
       return true

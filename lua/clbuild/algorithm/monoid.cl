@@ -22,7 +22,7 @@ static inline Total combine(Total x, Total y) {
 }
 static inline Total neutral(VALUE identity) { return (Total){{identity}, -1}; }
 static inline RESULT lower(Total total) { return total.starts; }
-#define lift(value, i) ((Total){{value}, STARTS(i)})
+#define LIFTED(i) ((Total){{ELEMENT(i)}, STARTS(i)})
 
 #elif defined(ADD)
 
@@ -106,4 +106,6 @@ static inline RESULT lower(Total total) { return *total.value; }
 
 #endif
 
+#ifndef LIFTED
 #define LIFTED(i) lift(ELEMENT(i), i)
+#endif

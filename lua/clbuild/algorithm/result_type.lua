@@ -41,8 +41,16 @@ end
 ---@param input clbuild.Input
 ---@return boolean
 local function holds_doubles(input)
-  local is_double = type(input.type) ~= "string" or input.type:find "^double" ~= nil
-  return is_double and type(input.value) ~= "number"
+  return type(input.value) ~= "number" and elements.holds(input.type, elements.is_double)
+end
+
+---A literal such as 0.25, or a Lua float, does not make a result of doubles by itself.
+---@param expression clbuild.Expression
+---@return string | false
+local function own_type(expression)
+  local own = expression:exact_type()
+  local is_asked_for = list.find(expression.inputs, holds_doubles) or expression.text:find "double"
+  return own == "double" and not is_asked_for and "float" or own
 end
 
 ---@param expression clbuild.Expression
@@ -54,16 +62,14 @@ local function infer(expression)
     return input.is_whole
   end)
   if has_pointer then
-    -- The type of an index says nothing about t[k]. A literal such as 0.25 alone makes no double.
-    local own = expression:exact_type() or common
-    return own == "double" and not list.find(expression.inputs, holds_doubles) and "float" or own
+    return own_type(expression) or common -- the type of an index says nothing about t[k]
   elseif not scalar then
     -- length(z) is a number, but a plain 0 still fills vectors.
     local code = expression.preamble .. " " .. expression.text
     local uses_one = list.find(expression.inputs, function(input)
       return not elements.SCALARS[input.type] and code:find("%f[%w_]" .. input.name .. "%f[^%w_]")
     end)
-    return uses_one and expression:exact_type() or common
+    return uses_one and own_type(expression) or common
   end
   local is_fractional = not scalar.is_float and elements.SCALARS[expression:wide_type()].is_float
   local result = is_fractional and "float" or common --[[@as string]]

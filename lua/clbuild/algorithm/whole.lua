@@ -28,23 +28,45 @@ function whole.is(value)
   return getmetatable(value) == Whole
 end
 
----Sends each `name[index]` through within.cl. An access that this misses still meets the guards.
+---@param name string
+---@param index string
+---@param watched clbuild.Input[]
+---@return string index sent through within.cl, if the name is watched
+local function checked(name, index, watched)
+  for number, input in ipairs(watched) do
+    if input.name == name then
+      return ("clbuild_within((%s), clbuild_length_%d, %d, clbuild_stray)"):format(
+        index,
+        number,
+        number
+      )
+    end
+  end
+  return index
+end
+
+---Checks each `name[index]` and `vload_half(index, name)`. Any other access still meets the guards.
 ---@param text string
 ---@param watched clbuild.Input[]
 ---@return string
 function whole.with_checks(text, watched)
+  local function in_subscripts(code)
+    return (
+      code:gsub("()([%a_][%w_]*)%s*(%b[])", function(at, name, subscript)
+        local index, before = in_subscripts(subscript:sub(2, -2)), code:sub(1, at - 1)
+        local is_member = before:find "%.%s*$" or before:find "%->%s*$"
+        local is_address = before:find "&%s*$" and not before:find "[%w_)%]&]%s*&%s*$"
+        return ("%s[%s]"):format(
+          name,
+          (is_member or is_address) and index or checked(name, index, watched)
+        )
+      end)
+    )
+  end
   return (
-    text:gsub("()([%a_][%w_]*)%s*(%b[])", function(at, name, subscript)
-      local index, before = whole.with_checks(subscript:sub(2, -2), watched), text:sub(1, at - 1)
-      local is_member = before:find "%.%s*$" or before:find "%->%s*$"
-      local is_address = before:find "&%s*$" and not before:find "[%w_)%]&]%s*&%s*$"
-      for number, input in ipairs((is_member or is_address) and {} or watched) do
-        if input.name == name then
-          local call = "clbuild_within((%s), clbuild_length_%d, %d, clbuild_stray)"
-          index = call:format(index, number, number)
-        end
-      end
-      return ("%s[%s]"):format(name, index)
+    in_subscripts(text):gsub("vload_half%s*(%b())", function(arguments)
+      local index, name = arguments:match "^%((.*),%s*([%w_]+)%s*%)$"
+      return index and ("vload_half(%s, %s)"):format(checked(name, index, watched), name)
     end)
   )
 end

@@ -135,8 +135,9 @@ end
 ---@return clbuild.Buffer
 function Workspace:produce(out, element, size, write)
   local shape = type(size) == "table" and size or nil
+  local count = shape and shapes.count(shape) or size --[[@as integer]]
   local target = out and out.aligned and out.access ~= "r" and objects.settle(out, true)
-    or objects.label(self.ctx:buffer(element, shape and shapes.count(shape) or size, UNSET), shape)
+    or objects.label(self.ctx:buffer(element, count, UNSET), shape)
   write(target)
   return out and out ~= target and out:copy_from(target) or target
 end

@@ -4,18 +4,18 @@
 local list = require "clbuild.support.list"
 local spirv = require "clbuild.binary.spirv"
 
----@alias clbuild.Shape fun(value: any): any
+---@alias clbuild.Schema fun(value: any): any
 
 ---@param kind string a result of `type` or `math.type`
----@return clbuild.Shape
+---@return clbuild.Schema
 local function a(kind)
   return function(value)
     return type(value) == kind or math.type(value) == kind
   end
 end
 
----@param shape clbuild.Shape
----@return clbuild.Shape
+---@param shape clbuild.Schema
+---@return clbuild.Schema
 local function maybe(shape)
   return function(value)
     return value == nil or shape(value)
@@ -23,7 +23,7 @@ local function maybe(shape)
 end
 
 ---@param pattern string
----@return clbuild.Shape
+---@return clbuild.Schema
 local function text_like(pattern)
   return function(value)
     return type(value) == "string" and value:find(pattern)
@@ -31,7 +31,7 @@ local function text_like(pattern)
 end
 
 ---@param ... string
----@return clbuild.Shape
+---@return clbuild.Schema
 local function one_of(...)
   local allowed = list.set { ... }
   return function(value)
@@ -39,9 +39,9 @@ local function one_of(...)
   end
 end
 
----@param key_shape clbuild.Shape
----@param shape clbuild.Shape
----@return clbuild.Shape
+---@param key_shape clbuild.Schema
+---@param shape clbuild.Schema
+---@return clbuild.Schema
 local function map_of(key_shape, shape)
   return function(value)
     for key, item in pairs(type(value) == "table" and value or {}) do
@@ -53,14 +53,14 @@ local function map_of(key_shape, shape)
   end
 end
 
----@param shape clbuild.Shape
----@return clbuild.Shape
+---@param shape clbuild.Schema
+---@return clbuild.Schema
 local function list_of(shape)
   return map_of(a "integer", shape)
 end
 
----@param fields table<string, clbuild.Shape> the only ones allowed
----@return clbuild.Shape
+---@param fields table<string, clbuild.Schema> the only ones allowed
+---@return clbuild.Schema
 local function record(fields)
   local has_no_others = map_of(function(key)
     return fields[key]

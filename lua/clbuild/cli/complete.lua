@@ -20,7 +20,7 @@ end
 ---@param globals table
 ---@return any
 local function look_up(path, globals)
-  local value = globals
+  local value = globals ---@type any
   for name in path:gmatch "[^.]+" do
     if type(value) == "table" then
       value = rawget(value, name)

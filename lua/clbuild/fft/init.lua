@@ -154,7 +154,7 @@ local function real_inverse(buffer, given)
   local ctx, element = buffer.context, buffer.type --[[@as string]]
   local length = options.length
     or options.out and check.object(options.out, "buffer", "out").shape[last]
-    or 2 * (buffer.shape[last] - 1)
+    or math.max(2 * (buffer.shape[last] - 1), 1)
   local shape = shapes.replace(buffer.shape, last, { check.integer(length, 1, "length") })
   local target = operands.target(ctx, options.out, element:sub(1, -2), shape)
   local half <close> = buffer:clone()

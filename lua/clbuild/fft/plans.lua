@@ -40,7 +40,7 @@ local SIGNAL = [[
 #define WAVE(sign) (float2)(cospi(2 * TURNS), sign * sinpi(2 * TURNS))
 ]]
 
----@type table<clbuild.Context, table>
+---@type table<clbuild.Context, table<string, userdata>>
 local kept_by_context = setmetatable({}, { __mode = "k" })
 
 ---@param buffer clbuild.Buffer
@@ -114,8 +114,8 @@ return function(target, source, transform)
   end
   local key, kept = table.concat(parts, " "), kept_by_context[ctx]
   if not kept or not kept[key] then
-    kept = kept and kept.count < MOST_PLANS and kept or { count = 0 }
-    kept[key], kept.count, kept_by_context[ctx] = new_plan(target, transform), kept.count + 1, kept
+    kept = kept and #list.keys(kept) < MOST_PLANS and kept or {}
+    kept[key], kept_by_context[ctx] = new_plan(target, transform), kept
   end
   check_status(vkfft().run(ctx, kept[key], target, source), target)
 end
