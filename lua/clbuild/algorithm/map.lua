@@ -43,7 +43,11 @@ end
 ---@return clbuild.Buffer
 function M.map(text, inputs, given)
   local expression, prepared, out = recent.find("map", text, inputs, given)
-  if not expression then
+  if expression and out then
+    local kernels, count = prepared.kernels, expression.count
+    kernels:run("map", kernels:tiles(count), out, count, table.unpack(expression.arguments))
+    return out
+  elseif not expression then
     local options = elements.options(given, MAP_KEYS)
     expression, out = Expression.new(text, inputs, options), options.out
     local result = result_type(expression, options)
