@@ -152,3 +152,27 @@ describe("the module", function()
     t.lacks(needed, "@OPENCL_3")
   end)
 end)
+
+describe("cl.context", function()
+  local function on_two_devices(script)
+    if not t.on "pocl3" then
+      pending "it takes two devices, and one driver is enough"
+    end
+    t.script(script, "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd POCL_DEVICES='basic pthread'")
+  end
+
+  it("passes over a device that is not available, and says so if there is no other", function()
+    on_two_devices [[
+      local first, second = table.unpack(cl.devices())
+      shim.mode("unavailable", first, "")
+      assert(cl.context().device == second)
+      t.fails("device", "not available", cl.context, first.name)]]
+  end)
+
+  it("names a platform that cannot list its devices", function()
+    on_two_devices [[
+      shim.fail_calls(1, 1000, -6, "clGetDeviceIDs")
+      assert(#cl.devices() == 0)
+      t.fails("device", "Portable Computing Language has no device", cl.context)]]
+  end)
+end)

@@ -41,6 +41,10 @@ describe("a host program", function()
     host "handles"
   end)
 
+  it("lends a sub-buffer, whose slices a kernel can take", function()
+    host "sub_buffer"
+  end)
+
   it("gets an error for a value of the wrong kind", function()
     host "misuse"
   end)

@@ -47,6 +47,7 @@ static const char work[] =
     "cl.mark = true\n"
     "local ctx = cl.context()\n"
     "assert(algorithm.sum(algorithm.range(ctx, 'int', 1, n)) == n * (n + 1) // 2)\n"
+    "assert(cl.help(algorithm.sum):find 'The total of')\n"
     "assert(select(2, pcall(ctx.buffer, ctx, 'uchar', { 300 })).kind == 'argument')\n"
     "ctx.queue:read(ctx:buffer('int', 1 << 18), ctx:host('int', 1 << 18))";
 
@@ -120,6 +121,26 @@ static void case_handles(void) {
             clReleaseCommandQueue(queue) == CL_SUCCESS && clReleaseContext(context) == CL_SUCCESS);
 }
 
+/* OpenCL cannot make a sub-buffer of a sub-buffer, which a slice of this one would be. */
+static void case_sub_buffer(void) {
+    lua_State *L = new_sandbox();
+    run(L,
+        "local ctx = require('clbuild').context(nil, { checked = false }) return ctx, "
+        "ctx:buffer('int', 4096)",
+        0, 2);
+    cl_mem part = clCreateSubBuffer(clbuild_to_buffer(L, 2, NULL), 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                    &(cl_buffer_region){4096, 8192}, NULL);
+    clbuild_push_buffer(L, 1, part, "int");
+    run(L,
+        "local ctx, whole, part = ...\n"
+        "ctx:build('kernel void k(global int *o) { *o = 7; }'):kernel('k'):run(1, "
+        "part:slice(1025))\n"
+        "assert(whole[2049] == 7)",
+        3, 0);
+    lua_close(L);
+    REQUIRE(clReleaseMemObject(part) == CL_SUCCESS);
+}
+
 static int take_buffer(lua_State *L) {
     clbuild_to_buffer(L, 1, NULL);
     return 0;
@@ -153,6 +174,7 @@ int main(int count, char **arguments) {
     } cases[] = {{"reopen", case_reopen},
                  {"threads", case_threads},
                  {"handles", case_handles},
+                 {"sub_buffer", case_sub_buffer},
                  {"misuse", case_misuse}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(cases[i].name, arguments[1]) == 0) {

@@ -21,6 +21,7 @@ enum {
     OUT_OF_RESOURCES = -5,
     BUILD_PROGRAM_FAILURE = -11,
     ARG_INFO_NOT_AVAILABLE = -19,
+    DEVICE_AVAILABLE = 0x1027,
     DEVICE_EXTENSIONS = 0x1030,
     PROGRAM_BUILD_LOG = 0x1183,
     EVENT_COMMAND_TYPE = 0x11D1,
@@ -106,6 +107,9 @@ static int distort(const char *name, Word *w, int code) {
     if (is_in("failing kernels") && strcmp(name, "clGetEventInfo") == 0 &&
         as_int(w[1]) == EVENT_STATUS && *(int *)w[3] == 0 && is_kernel_event(w[0]))
         *(int *)w[3] = OUT_OF_RESOURCES;
+    if (is_in("unavailable") && strcmp(name, "clGetDeviceInfo") == 0 &&
+        as_int(w[1]) == DEVICE_AVAILABLE && w[0] == shim.device)
+        return answer(w + 2, &(int){0}, sizeof(int));
     if (is_in("no doubles") && strcmp(name, "clGetDeviceInfo") == 0 &&
         as_int(w[1]) == DEVICE_EXTENSIONS && w[3])
         for (char *found; (found = strstr(w[3], "cl_khr_fp64"));)

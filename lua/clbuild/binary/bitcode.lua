@@ -10,20 +10,8 @@ local bitcode = {}
 ---@field binding "defined" | "weak" | "undefined"
 ---@field signature string? a function's types, comparable only within one driver; nil for a variable
 
-local MODULE_BLOCK, TYPE_BLOCK, STRING_BLOCK = 8, 17, 23
+local BLOCK, TYPE = bitstream.BLOCK, bitstream.TYPE
 local VARIABLE_RECORD, FUNCTION_RECORD = 7, 8
-
-local TYPE = {
-  count = 1,
-  pointer = 8,
-  array = 11,
-  vector = 12,
-  struct = 18,
-  name = 19,
-  named_struct = 20,
-  func = 21,
-  opaque_pointer = 25,
-}
 
 local EXTERNAL, INTERNAL, PRIVATE, AVAILABLE_EXTERNALLY = 0, 3, 9, 12
 
@@ -77,20 +65,20 @@ end
 local function read_module(binary, start)
   local types, type_count, globals, strings = {}, 0, {}, ""
   bitstream.read(binary, start, {
-    [MODULE_BLOCK] = function(record)
+    [BLOCK.module] = function(record)
       if record[1] == VARIABLE_RECORD or record[1] == FUNCTION_RECORD then
         globals[#globals + 1] = record
       end
     end,
-    [TYPE_BLOCK] = function(record)
+    [BLOCK.types] = function(record)
       if record[1] ~= TYPE.count and record[1] ~= TYPE.name then
         types[type_count], type_count = spell_type(record, types), type_count + 1
       end
     end,
-    [STRING_BLOCK] = function(record)
+    [BLOCK.strings] = function(record)
       strings = bitstream.expect(record.blob)
     end,
-  }, STRING_BLOCK)
+  }, BLOCK.strings)
 
   local symbols = {}
   for _, record in ipairs(globals) do

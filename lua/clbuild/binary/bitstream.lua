@@ -10,6 +10,22 @@ Bitstream.__index = Bitstream
 
 local bitstream = {}
 
+-- LLVM's numbers for a module's blocks, and for the records of its types.
+bitstream.BLOCK = { module = 8, constants = 11, func = 12, types = 17, strings = 23 }
+bitstream.TYPE = {
+  count = 1,
+  void = 2,
+  integer = 7,
+  pointer = 8,
+  array = 11,
+  vector = 12,
+  struct = 18,
+  name = 19,
+  named_struct = 20,
+  func = 21,
+  opaque_pointer = 25,
+}
+
 local MALFORMED = "malformed bitcode"
 local DEEPEST_BLOCK = 32
 

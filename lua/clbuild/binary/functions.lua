@@ -14,22 +14,12 @@ local functions = {}
 ---@field calls { callee: clbuild.Function, parameters: table<integer, integer> }[] the caller's, by argument
 ---@field variables integer[] the bytes of each private one, without padding
 
-local MODULE_BLOCK, CONSTANTS_BLOCK, FUNCTION_BLOCK, TYPE_BLOCK, STRING_BLOCK = 8, 11, 12, 17, 23
+local BLOCK, TYPE = bitstream.BLOCK, bitstream.TYPE
 local FUNCTION_RECORD, SET_TYPE, SPIR_KERNEL = 8, 1, 76
 local GLOBAL_RECORDS = list.set { 7, FUNCTION_RECORD, 14, 15 }
 local CAST, ALLOCA, LOAD, CALL, STORE = 3, 19, 20, 34, 44
 local WITHOUT_VALUE =
   list.set { 1, 10, 11, 12, 15, 24, 31, 33, 35, 36, 39, 42, STORE, 45, 55, 60, 61, 62, 63, 64, 65 }
-local TYPE = {
-  count = 1,
-  void = 2,
-  integer = 7,
-  array = 11,
-  vector = 12,
-  struct = 18,
-  name = 19,
-  named_struct = 20,
-}
 local FLOAT_BYTES = { [3] = 4, [4] = 8, [10] = 2 }
 
 local expect = bitstream.expect
@@ -92,7 +82,7 @@ local function from_bitcode(binary, start)
   local found, records, with_bodies, bodies_read, body, strings = {}, {}, {}, 0, nil, ""
   bitstream.read(binary, start, {
     enter = function(block)
-      if block == FUNCTION_BLOCK then
+      if block == BLOCK.func then
         bodies_read = bodies_read + 1
         local owner = expect(with_bodies[bodies_read])
         local count = #expect(types[records[owner][4]]) - 3
@@ -102,7 +92,7 @@ local function from_bitcode(binary, start)
         end
       end
     end,
-    [MODULE_BLOCK] = function(record)
+    [BLOCK.module] = function(record)
       if record[1] == FUNCTION_RECORD then
         local each = {
           has_body = expect(record[6]) == 0,
@@ -115,26 +105,26 @@ local function from_bitcode(binary, start)
       end
       global_count = global_count + (GLOBAL_RECORDS[record[1]] and 1 or 0)
     end,
-    [TYPE_BLOCK] = function(record)
+    [BLOCK.types] = function(record)
       if record[1] ~= TYPE.count and record[1] ~= TYPE.name then
         record.size = size_of(record, types)
         types[type_count], type_count = record, type_count + 1
       end
     end,
-    [CONSTANTS_BLOCK] = function(record)
+    [BLOCK.constants] = function(record)
       if record[1] ~= SET_TYPE and body then
         body.next_value = body.next_value + 1
       elseif record[1] ~= SET_TYPE then
         global_count = global_count + 1
       end
     end,
-    [FUNCTION_BLOCK] = function(record)
+    [BLOCK.func] = function(record)
       read_instruction(body --[[@as clbuild.BodyReader]], record, types, globals)
     end,
-    [STRING_BLOCK] = function(record)
+    [BLOCK.strings] = function(record)
       strings = expect(record.blob)
     end,
-  }, STRING_BLOCK)
+  }, BLOCK.strings)
   for each, record in pairs(records) do
     each.name = strings:sub(record[2] + 1, record[2] + record[3])
   end

@@ -26,12 +26,6 @@ local function file_of(folder, index, part)
   return ("%s/%d.%s"):format(folder, index, part)
 end
 
----@param file string
----@return any
-local function read(file)
-  return (serial.decode(system.read(file, math.maxinteger) or ""))
-end
-
 local RUNNING = {
   __close = function(running)
     for _, each in ipairs(running) do
@@ -47,7 +41,7 @@ local RUNNING = {
 ---@return boolean has_crashed
 local function blame(ended, folder, results)
   for index, result in ipairs(results) do
-    local is_its_own = read(file_of(folder, index, "claim")) == ended.folder
+    local is_its_own = worker.read_data(file_of(folder, index, "claim")) == ended.folder
     if is_its_own and not system.stat(file_of(folder, index, "reply")) then
       result.ending, result.output = ended.ending, ended.output
       return true
@@ -101,7 +95,7 @@ function pool.run(crew, tasks, jobs)
     system.sleep(running[1] and not is_done and worker.POLL_SECONDS or 0)
   end
   for index, result in ipairs(results) do
-    result.reply = read(file_of(folder, index, "reply"))
+    result.reply = worker.read_data(file_of(folder, index, "reply"))
   end
   return results
 end
@@ -114,7 +108,7 @@ function pool.serve(request, own_folder, perform)
   for index = 1, request.count do
     local folder = request.folder
     if system.create(file_of(folder, index, "claim"), serial.encode(own_folder), true) then
-      local reply = perform(read(file_of(folder, index, "task")))
+      local reply = perform(worker.read_data(file_of(folder, index, "task")))
       store.replace(file_of(folder, index, "reply"), serial.encode(reply), true)
     end
   end

@@ -11,9 +11,15 @@ local system = require "clbuild.support.system"
 
 local worker = { LARGEST_OUTPUT = 64 << 10, POLL_SECONDS = 0.002 }
 
--- The module's name is one of clbuild's own, and the rest is quoted.
+-- The new process starts clbuild as a script would, and then serves one of its modules.
 local BOOTSTRAP =
   'package.path, package.cpath = %q, %q require(%q) require("clbuild.support.worker").serve(%q, %q, %d)'
+
+---@param file string
+---@return any data nil if the file is absent or not yet whole
+function worker.read_data(file)
+  return (serial.decode(system.read(file, math.maxinteger) or ""))
+end
 
 ---@class clbuild.Worker
 ---@field folder string which the worker may use too
@@ -75,7 +81,7 @@ function Worker:has_ended()
     local status, signal = system.poll(self.child)
     self.ending = signal or status and "exit status " .. status
     if self.ending then
-      self.reply = serial.decode(system.read(self.folder .. "/reply", math.maxinteger) or "")
+      self.reply = worker.read_data(self.folder .. "/reply")
       self.output = system.read(self.folder .. "/output", worker.LARGEST_OUTPUT) or ""
     end
   end
@@ -100,7 +106,7 @@ end
 ---@param parent integer
 function worker.serve(module, folder, parent)
   if system.bind_to_parent(parent) then
-    local request = serial.decode(system.read(folder .. "/request", math.maxinteger) or "")
+    local request = worker.read_data(folder .. "/request")
     store.replace(folder .. "/reply", serial.encode(require(module)(request, folder)), true)
   end
   os.exit(0)
