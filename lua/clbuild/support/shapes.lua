@@ -52,7 +52,8 @@ function shapes.read(given, count)
     shape[open] = count // shapes.count(shape)
   end
   if count and shapes.count(shape) ~= count then
-    errors.raise("argument", "%d elements do not fit the shape %s", count, shapes.text(given))
+    local text = shapes.text(open and shapes.replace(shape, open, { -1 }) or shape)
+    errors.raise("argument", "%d elements do not fit the shape %s", count, text)
   end
   return shape
 end
@@ -79,7 +80,7 @@ function shapes.axes(shape, given)
   for i, axis in ipairs(axes) do
     axes[i] = shapes.axis(shape, axis)
     if seen[axes[i]] then
-      errors.raise("argument", "axes: %s names axis %d twice", shapes.text(given), axes[i])
+      errors.raise("argument", "axes: the list has axis %d twice", axes[i])
     end
     seen[axes[i]] = true
   end
