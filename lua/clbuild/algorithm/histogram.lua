@@ -104,6 +104,7 @@ return function(buffer, given)
   -- A CPU's work items each fill a row. A GPU's groups share one, for as much as 32 bits can count.
   local share = kernels.wide
       and math.min(count // (GROUPS_PER_UNIT * workspace.compute_units), 1 << 24)
+    or workspace.has_short_loops and 0
     or 4 * bins
   share = math.max(kernels:tiles(share), 1) * kernels.tile
   local groups = -(-count // share)

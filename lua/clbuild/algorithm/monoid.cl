@@ -6,23 +6,32 @@
 
 #define operate clbuild_operate
 
-// Mesa 22 gives wrong values for a struct with padding in local memory, so there a Total has none.
-#define AS_WIDE_AS(type) [WIDE ? sizeof(type) / sizeof(VALUE) : 1]
+// Mesa 22 and Oclgrind give wrong values for a struct with padding, so no Total has any.
+#if VALUE_BYTES == 8
+#define VALUE_BESIDE_LONG VALUE value
+#define VALUE_AND_FLAG VALUE value; long is_something
+#elif VALUE_BYTES == 4
+#define VALUE_BESIDE_LONG VALUE value; int spare
+#define VALUE_AND_FLAG VALUE value; int is_something
+#else
+#define VALUE_BESIDE_LONG int value, spare
+#define VALUE_AND_FLAG int value, is_something
+#endif
 
 #if defined(JOIN)
 
 // Runs of elements, each of which begins where STARTS(i): how many have begun, and the last one's total.
 typedef struct {
-    VALUE value AS_WIDE_AS(long);
+    VALUE_BESIDE_LONG;
     long starts;
 } Total;
 static inline Total combine(Total x, Total y) {
-    Total both = {{y.starts ? *y.value : JOIN(*x.value, *y.value)}, x.starts + y.starts};
+    Total both = {y.starts ? y.value : JOIN(x.value, y.value), .starts = x.starts + y.starts};
     return x.starts < 0 ? y : y.starts < 0 ? x : both;
 }
-static inline Total neutral(VALUE identity) { return (Total){{identity}, -1}; }
+static inline Total neutral(VALUE identity) { return (Total){identity, .starts = -1}; }
 static inline RESULT lower(Total total) { return total.starts; }
-#define LIFTED(i) ((Total){{ELEMENT(i)}, STARTS(i)})
+#define LIFTED(i) ((Total){ELEMENT(i), .starts = STARTS(i)})
 
 #elif defined(ADD)
 
@@ -65,14 +74,14 @@ static inline bool beats(VALUE x, VALUE y) {
 
 #if WANTS_POSITION
 typedef struct {
-    VALUE value AS_WIDE_AS(long);
+    VALUE_BESIDE_LONG;
     long index;
 } Total;
-static inline Total lift(VALUE value, long i) { return (Total){{value}, i}; }
+static inline Total lift(VALUE value, long i) { return (Total){value, .index = i}; }
 static inline Total combine(Total x, Total y) {
-    return beats(*y.value, *x.value) || (!beats(*x.value, *y.value) && y.index < x.index) ? y : x;
+    return beats(y.value, x.value) || (!beats(x.value, y.value) && y.index < x.index) ? y : x;
 }
-static inline Total neutral(VALUE identity) { return (Total){{identity}, LONG_MAX}; }
+static inline Total neutral(VALUE identity) { return (Total){identity, .index = LONG_MAX}; }
 static inline RESULT lower(Total total) { return total.index + 1; }
 #else
 typedef VALUE Total;
@@ -93,15 +102,14 @@ static inline RESULT lower(Total total) { return total; }
 #else
 // Any operation has an identity once "nothing" is added to its values.
 typedef struct {
-    VALUE value AS_WIDE_AS(FLAG);
-    FLAG is_something;
+    VALUE_AND_FLAG;
 } Total;
-static inline Total lift(VALUE value, long i) { return (Total){{value}, 1}; }
+static inline Total lift(VALUE value, long i) { return (Total){value, 1}; }
 static inline Total combine(Total x, Total y) {
-    return !x.is_something ? y : !y.is_something ? x : (Total){{operate(*x.value, *y.value)}, 1};
+    return !x.is_something ? y : !y.is_something ? x : (Total){operate(x.value, y.value), 1};
 }
-static inline Total neutral(VALUE identity) { return (Total){{identity}, 0}; }
-static inline RESULT lower(Total total) { return *total.value; }
+static inline Total neutral(VALUE identity) { return (Total){identity, 0}; }
+static inline RESULT lower(Total total) { return total.value; }
 #endif
 
 #endif

@@ -18,6 +18,7 @@ return function(name, value, has_doubles)
       BEATS = is_min and "<" or ">",
       IS_FLOAT = scalar.is_float and 1 or 0,
       WANTS_POSITION = wants_position and 1 or 0,
+      VALUE_BYTES = scalar.size,
       RANK = rank,
       AS_RANK = "as_" .. rank,
     },

@@ -11,7 +11,7 @@
 #elif defined(JOIN)
 #define EMIT(i, before, after)                                                                     \
     if ((i) + 1 == count || STARTS((i) + 1))                                                       \
-    STORE(*(after).value, (after).starts - 1, out)
+    STORE((after).value, (after).starts - 1, out)
 #define TARGET OUT
 #else
 #define EMIT(i, before, after) STORE(lower(EXCLUSIVE ? (before) : (after)), i, out)

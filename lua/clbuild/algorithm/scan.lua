@@ -56,7 +56,7 @@ local function start(pass)
     return expression:into({
       file = "scan.cl",
       items = { wide = WIDE_ITEMS[pass.total_size], narrow = 16384 },
-      defines = pass.defines,
+      defines = list.merge(pass.defines, { VALUE_BYTES = cl.sizeof(pass.defines.VALUE) }),
     }, nil, pass.body)
   end)
   check_identity(workspace, kernels, pass)
@@ -98,7 +98,6 @@ local function pass_over(buffer, options)
   elseif identity == nil and exclusive then
     errors.raise("argument", "an exclusive scan with an `op` needs its `identity`, to start from")
   else
-    defines.FLAG = size == 8 and "long" or "int"
     defines.HAS_IDENTITY, size =
       identity == nil and 0 or 1, identity == nil and 2 * math.max(size, 4) or size
   end
