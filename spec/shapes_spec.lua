@@ -52,12 +52,14 @@ describe("a shape", function()
 end)
 
 describe("an image and a buffer", function()
-  it("copy to each other, as pixels or as channels", function()
-    local pixels = ctx:buffer("uchar", t.list(28, math.abs)):slice(5, 28)
-    local image = ctx:image({ 3, 2 }):copy_from(pixels)
-    assert.equal(pixels:read_bytes(), image:read_bytes())
-    local back = ctx:buffer("uchar4", nil, { shape = { 2, 3 } }):copy_from(image)
-    assert.same({ 25, 26, 27, 28 }, back:at(2, 3))
+  it("copy to each other, as pixels or as channels, also in a checked context", function()
+    for _, own in ipairs { ctx, cl.context(ctx.device, { checked = true }) } do
+      local pixels = own:buffer("uchar", t.list(28, math.abs)):slice(5, 28)
+      local image = own:image({ 3, 2 }):copy_from(pixels)
+      assert.equal(pixels:read_bytes(), image:read_bytes())
+      local back = own:buffer("uchar4", nil, { shape = { 2, 3 } }):copy_from(image)
+      assert.same({ 25, 26, 27, 28 }, back:at(2, 3))
+    end
   end)
 
   it("must agree in size, type and shape", function()

@@ -118,13 +118,15 @@ Status image_copy_buffer(Context *context, Memory *image, const ImageLayout *lay
     TRY(wait_for_other_queues(context, buffer->memory, !into_image));
     TRY(command_open(&command));
     cl_command_queue queue = command.queue->handle;
-    cl_mem flat = buffer->memory->handle;
+    /* PoCL 3.1 crashes on a sub-buffer here. */
+    const Memory *memory = buffer->memory;
+    cl_mem flat = memory->parent ? memory->parent : memory->handle;
+    size_t offset = (memory->parent ? memory->parent_offset : 0) + buffer->offset;
     cl_event *event = command_event(&command);
-    cl_int code = into_image
-                      ? clEnqueueCopyBufferToImage(queue, flat, image->handle, buffer->offset,
-                                                   corner, layout->region, 0, NULL, event)
-                      : clEnqueueCopyImageToBuffer(queue, image->handle, flat, corner,
-                                                   layout->region, buffer->offset, 0, NULL, event);
+    cl_int code = into_image ? clEnqueueCopyBufferToImage(queue, flat, image->handle, offset,
+                                                          corner, layout->region, 0, NULL, event)
+                             : clEnqueueCopyImageToBuffer(queue, image->handle, flat, corner,
+                                                          layout->region, offset, 0, NULL, event);
     context->has_implicit_work = true;
     return command_close(&command, code,
                          into_image ? "clEnqueueCopyBufferToImage" : "clEnqueueCopyImageToBuffer");
