@@ -1,7 +1,8 @@
 local cl, harness = require "clbuild", require "bench.peers.harness"
 local case, folder = arg[1], arg[4]
 
-local LAUNCHES, PRIME_BELOW = 20000, { [1 << 24] = 16777213, [1 << 26] = 67108859 }
+local LAUNCHES, PRIME_BELOW =
+  tonumber(os.getenv "BENCH_LAUNCHES") or 20000, { [1 << 24] = 16777213, [1 << 26] = 67108859 }
 local ctx, measure, n = harness.ctx, harness.measure, harness.n
 local cases = require "bench.peers.algorithms"
 
