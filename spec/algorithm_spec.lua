@@ -381,6 +381,15 @@ describe("at a large size", function()
     end
   end)
 
+  it("a sort is whole, also where a driver cuts long loops short", function()
+    needs(1 << 24)
+    local keys = algorithm.random(ctx, "ushort", 1 << 22, { seed = 5 })
+    local total = algorithm.sum(keys)
+    algorithm.sort(keys)
+    local descents = algorithm.sum("a > b", { a = keys:slice(1, -2), b = keys:slice(2, -1) })
+    assert.same({ 0, total }, { descents, algorithm.sum(keys) })
+  end)
+
   it("positions pass 2^31", function()
     local count = (1 << 31) + 5
     needs(count)

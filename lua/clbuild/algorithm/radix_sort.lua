@@ -5,7 +5,7 @@ local cl = require "clbuild"
 local elements = require "clbuild.algorithm.elements"
 local scan = require("clbuild.algorithm.scan").scan
 
-local DIGITS = 256
+local DIGITS, SHORT_SHARE = 256, 8192
 local GROUPS_PER_UNIT = { wide = 48, narrow = 8 }
 
 -- A share is at least this many times the size of its counts, which keeps them under 5% extra.
@@ -64,6 +64,7 @@ return function(keys, values, descending)
     (count + most_groups - 1) // most_groups,
     DATA_PER_COUNT * DIGITS * cl.sizeof(place) // size
   )
+  share = workspace.has_short_loops and math.min(share, SHORT_SHARE) or share
   share = kernels:tiles(share) * kernels.tile
   local groups = (count + share - 1) // share
 
