@@ -68,6 +68,7 @@ local ROWS = {
   { case = "sort_more", metric = "sort_64", label = "sort, 64-bit" },
   { case = "sort_more", metric = "sort_values", label = "sort, with values" },
   { case = "select", metric = "argmax", label = "argmax" },
+  { case = "select", metric = "argmin", label = "argmin" },
   { case = "select", metric = "filter", label = "filter" },
   { case = "random", metric = "uniform", label = "random, uniform" },
   { case = "random", metric = "normal", label = "random, normal" },

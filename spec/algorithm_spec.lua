@@ -27,14 +27,6 @@ local function assert_elements(expected, buffer)
   end
 end
 
-local function context_for(path)
-  local _ <close> = t.setenv("CLBUILD_ALGORITHMS", path)
-  local _ <close> = t.setenv("OCLGRIND_DATA_RACES", "1") -- tools/run-specs fails on any report
-  local ctx = cl.context(t.ctx.device)
-  algorithm.trim(ctx) -- the first use fixes the path
-  return ctx
-end
-
 -- Around each path's tiles. The simulator is too slow for the largest.
 local SIZES = {
   gpu = {
@@ -51,6 +43,8 @@ local SIZES = {
     3841,
     4096,
     4097,
+    5120,
+    5121,
     7919,
     not t.on "oclgrind" and 131071 or nil,
   },
@@ -71,7 +65,7 @@ local SIZES = {
 
 for path, sizes in pairs(SIZES) do
   describe(("on the %s path"):format(path), function()
-    local ctx = context_for(path)
+    local ctx = t.context_for(path)
     local function at_each_size(name, check)
       it(name .. " matches Lua", function()
         for _, size in ipairs(sizes) do
@@ -183,7 +177,7 @@ for path, sizes in pairs(SIZES) do
   end)
 end
 
-local ctx = context_for(nil)
+local ctx = t.context_for(nil)
 
 describe("every element type", function()
   for _, element in ipairs {

@@ -35,7 +35,7 @@ local INTEGERS = "rng.integers(-99, 99, shape, np.int32)"
 
 for _, path in ipairs { "cpu", "gpu" } do
   describe(("on the %s path, as in NumPy:"):format(path), function()
-    local ctx = numpy.context(path)
+    local ctx = t.context_for(path)
 
     it("sums and positions along each axis", function()
       numpy.agree(
@@ -143,7 +143,7 @@ column, plane, one, flat = a[0, :, :1].copy(), a[:, :1].copy(), np.array(5, np.i
 end
 
 describe("as in NumPy:", function()
-  local ctx = numpy.context(nil)
+  local ctx = t.context_for(nil)
   local SETUP = [[
 x = np.float32(np.round(rng.normal(0, 2, (5, 60)))); x[1, 3] = x[4, 0] = np.nan; x[0, :2] = 0.0, -0.0
 line, halves = np.sort(x, None), np.float16(x)
@@ -228,7 +228,7 @@ k = rng.integers(-5, 5, (2, 4), np.int32); bytes = rng.integers(0, 256, 999, np.
   end)
 
   it("inexact normal deviates are near the exact ones", function()
-    local gpu = numpy.context "gpu"
+    local gpu = t.context_for "gpu"
     local function draw(exact)
       return algorithm.random(
         gpu,

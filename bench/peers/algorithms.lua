@@ -116,15 +116,17 @@ function cases.sort_more()
 end
 
 function cases.select()
-  local a, best = random("float", 1), nil
-  a[n - 12345] = 2
-  measure("argmax", function()
-    best = algorithm.argmax(a)
-  end)
+  local a = random("float", 1)
+  for name, planted in pairs { argmax = { n - 12345, 2 }, argmin = { n - 54321, -2 } } do
+    a[planted[1]] = planted[2]
+    measure(name, function()
+      assert(algorithm[name](a) == planted[1])
+    end)
+  end
   local kept = measure_new("filter", function()
     return algorithm.filter(a, "x > 0.5f")
   end)
-  assert(best == n - 12345 and #kept == algorithm.sum("x > 0.5f", { x = a }))
+  assert(#kept == algorithm.sum("x > 0.5f", { x = a }))
   assert_near(algorithm.sum(kept), algorithm.sum("x > 0.5f ? x : 0", { x = a }))
 end
 

@@ -221,6 +221,7 @@ def array_select():
     x = random(1)
     a = to_device(x)
     assert measure("argmax", lambda: int(a.argmax())) == x.argmax()
+    assert measure("argmin", lambda: int(a.argmin())) == x.argmin()
     pick = (lambda: a[a > 0.5]) if peer == "cupy" else (lambda: a.compress(a > 0.5))
     check(measure("filter", pick), x[x > 0.5])
 

@@ -139,6 +139,15 @@ function t.folder(files)
   return folder
 end
 
+---@param path string? which kernels the algorithms use; nil for the device's own
+function t.context_for(path)
+  local _ <close> = t.setenv("CLBUILD_ALGORITHMS", path)
+  local _ <close> = t.setenv("OCLGRIND_DATA_RACES", "1") -- tools/run-specs fails on any report
+  local ctx = cl.context(t.ctx.device)
+  require("clbuild.algorithm").trim(ctx) -- the first use fixes the path
+  return ctx
+end
+
 ---@return string line of source that no driver has in its own cache
 function t.unique()
   return ("typedef int unique_%s;\n"):format(t.folder():match "%w+$")

@@ -16,15 +16,6 @@ function numpy.run(code, folder)
     t.succeeds(("cd %s && ${PYTHON:-/usr/bin/python3} -W ignore script.py"):format(folder))
 end
 
----@param path string "cpu" or "gpu": which kernels the algorithms use; nil for the device's own
-function numpy.context(path)
-  local _ <close> = t.setenv("CLBUILD_ALGORITHMS", path)
-  local _ <close> = t.setenv("OCLGRIND_DATA_RACES", "1") -- tools/run-specs fails on any report
-  local ctx = require("clbuild").context(t.ctx.device)
-  algorithm.trim(ctx) -- the first use fixes the path
-  return ctx
-end
-
 local function numbers(buffer)
   return buffer:as(buffer.type:match "%a+"):read()
 end

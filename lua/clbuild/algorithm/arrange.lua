@@ -117,7 +117,10 @@ local function transpose_matrices(buffer, rows, columns)
       local defines = { WORD = words.type, SIDE = SIDE }
       return { file = "transpose.cl", items = { wide = 1, narrow = 1 }, defines = defines }
     end)
-    local tiles = #words // (rows * columns) * -(-rows // SIDE) * -(-columns // SIDE)
+    local tiles = #words
+      // (rows * columns)
+      * shapes.cover(rows, SIDE)
+      * shapes.cover(columns, SIDE)
     return workspace:produce(nil, words.type, #words, function(out)
       kernels:run("transpose", tiles, out, Workspace.readable(words), rows, columns)
     end)

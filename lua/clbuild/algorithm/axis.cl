@@ -14,8 +14,10 @@ static inline Total deviation_squared(Total x, Total centre) {
 }
 #define ROUNDED(total) ((total).s0 + (total).s1)
 #else
-#define quotient(total, divisor) ((total) / (divisor))
-#define deviation_squared(x, centre) (((x) - (centre)) * ((x) - (centre)))
+#if DIVIDES
+static inline Total quotient(Total total, long divisor) { return total / divisor; }
+static inline Total deviation_squared(Total x, Total centre) { return (x - centre) * (x - centre); }
+#endif
 #define ROUNDED(total) lower(total)
 #endif
 

@@ -6,7 +6,9 @@ local list = require "clbuild.support.list"
 local monoid = require "clbuild.algorithm.monoid"
 local shapes = require "clbuild.support.shapes"
 
-local GROUPS_PER_UNIT, MOST_COLUMNS = 8, 2048
+local cover = shapes.cover
+
+local MOST_COLUMNS = 2048
 
 -- Elements for one work item of a CPU. Columns take more, since each piece leaves a row of totals.
 local NARROW_SHARE, NARROW_COLUMN_SHARE = 1 << 14, 1 << 19
@@ -21,13 +23,6 @@ local NARROW_SHARE, NARROW_COLUMN_SHARE = 1 << 14, 1 << 19
 ---@field inner integer the elements in one of its slices
 ---@field divisor integer? of a mean or a variance
 ---@field centres clbuild.Buffer? of a variance: the means, as they were worked out
-
----@param a integer
----@param b integer
----@return integer quotient rounded up
-local function cover(a, b)
-  return -(-a // b)
-end
 
 ---@param most integer
 ---@return integer power of two, at least 1
@@ -46,7 +41,7 @@ local function share_out(job, group, outputs)
   if group > 1 then
     local lanes = power_up_to(math.min(length // 8, group // math.min(inner, group)))
     local blocks = cover(outputs, group // lanes)
-    local pieces = cover(GROUPS_PER_UNIT * workspace.compute_units, blocks)
+    local pieces = cover(workspace.full_groups, blocks)
     return group // lanes, blocks, math.max(cover(length, pieces), 32 * lanes)
   elseif inner == 1 then
     local across = cover(NARROW_SHARE, length)

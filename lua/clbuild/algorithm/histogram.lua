@@ -6,9 +6,10 @@ local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local reduce = require "clbuild.algorithm.reduce"
+local shapes = require "clbuild.support.shapes"
 
 local KEYS = list.set { "bins", "min", "max" }
-local MOST_BINS, GROUPS_PER_UNIT = 1 << 26, 8
+local MOST_BINS = 1 << 26
 
 ---@param buffer clbuild.Buffer
 ---@param options table
@@ -102,12 +103,11 @@ return function(buffer, given)
   end)
 
   -- A CPU's work items each fill a row. A GPU's groups share one, for as much as 32 bits can count.
-  local share = kernels.wide
-      and math.min(count // (GROUPS_PER_UNIT * workspace.compute_units), 1 << 24)
+  local share = kernels.wide and math.min(count // workspace.full_groups, 1 << 24)
     or workspace.has_short_loops and 0
     or 4 * bins
   share = math.max(kernels:tiles(share), 1) * kernels.tile
-  local groups = -(-count // share)
+  local groups = shapes.cover(count, share)
   local rows = kernels.wide and (count >> 31) + 1 or math.max(groups, 1)
   local counts <close> = workspace.ctx:buffer("uint", nil, { shape = { rows, bins } })
   local limits <close> =

@@ -4,6 +4,7 @@
 -- reach it; its functions and types get a prefix; and its macros are removed before their code.
 
 local list = require "clbuild.support.list"
+local shapes = require "clbuild.support.shapes"
 local shipped = require "clbuild.support.shipped"
 
 local PREFIX = "clbuild_"
@@ -127,7 +128,7 @@ end
 ---@param count integer
 ---@return integer tiles that cover so many elements
 function Kernels:tiles(count)
-  return -(-count // self.tile)
+  return shapes.cover(count, self.tile)
 end
 
 ---A kernel keeps its arguments alive, and these kernels are kept, so after a launch they are

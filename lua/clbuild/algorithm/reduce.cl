@@ -14,6 +14,27 @@ static inline Total group_total(Total own, local Total *totals) {
     return own;
 }
 
+// Adds a work item's values, which lie GROUP apart from `first` on.
+static inline Total with_values(Total total, const VALUE *values, long first) {
+#ifdef BEATS
+    // Their positions rise, so a tie needs no second look, and no branch.
+    int best = 0;
+    VALUE value = values[0];
+    RANK top = rank_of(value);
+    for (int k = 1; k < ITEMS; k++) {
+        RANK rank = rank_of(values[k]);
+        best = rank > top ? k : best;
+        value = rank > top ? values[k] : value;
+        top = max(rank, top);
+    }
+    return combine(total, lift(value, first + best * GROUP));
+#else
+    for (int k = 0; k < ITEMS; k++)
+        total = combine(total, lift(values[k], first + k * GROUP));
+    return total;
+#endif
+}
+
 // There are just enough groups to fill the device, and they take the tiles in turn.
 kernel void reduce_parts(global void *parts, VALUE identity, long count PARAMETERS) {
     local Total totals[GROUP];
@@ -23,8 +44,7 @@ kernel void reduce_parts(global void *parts, VALUE identity, long count PARAMETE
         VALUE values[ITEMS];
         for (int k = 0; k < ITEMS; k++)
             values[k] = ELEMENT(first + k * GROUP);
-        for (int k = 0; k < ITEMS; k++)
-            total = combine(total, lift(values[k], first + k * GROUP));
+        total = with_values(total, values, first);
     }
     for (long i = first; i < count; i += GROUP)
         total = combine(total, LIFTED(i));

@@ -17,7 +17,6 @@ local KEYS = list.set { "type", "axis", "keep_axis", "shape", "preamble", "link"
 local VARIANCE_KEYS = list.merge(KEYS, { ddof = true })
 local IS_MOMENT = { mean = true, variance = true }
 local LARGEST_TOTAL = "ulong2"
-local GROUPS_PER_UNIT = 8
 
 ---@param name string
 ---@param source any a buffer or an expression
@@ -75,7 +74,7 @@ end
 local function reduce_all(name, expression, kernels)
   local workspace, count, identity = expression.workspace, expression.count, kernels.plan.identity
   local groups = kernels:tiles(count)
-  groups = kernels.wide and math.min(groups, GROUPS_PER_UNIT * workspace.compute_units) or groups
+  groups = kernels.wide and math.min(groups, workspace.full_groups) or groups
   local parts = workspace:scratch("totals", LARGEST_TOTAL, groups)
   expression:run(kernels, "reduce_parts", groups, { parts, identity, count })
   local result = workspace:scratch("result", kernels.plan.defines.RESULT, 1)

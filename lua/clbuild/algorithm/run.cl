@@ -3,17 +3,6 @@
 
 #ifdef BEATS
 
-// An integer that is greater for a value that beats another.
-static inline RANK rank_of(VALUE x) {
-#if IS_FLOAT
-    RANK most = sizeof x == 8 ? LONG_MAX : INT_MAX, bits = AS_RANK(x);
-    RANK ordered = bits < 0 ? bits ^ most : bits;
-    return (bits & most) > AS_RANK((VALUE)INFINITY) ? most : 1 BEATS 0 ? ordered : ~ordered;
-#else
-    return 1 BEATS 0 ? x : ~x;
-#endif
-}
-
 #define BLOCK 512
 
 // Keeping a position would stop the loop from being vectorised, so it only finds the best block.

@@ -4,9 +4,6 @@
 
 // With KEPT, a filter: the elements are 0 or 1, and the scan says where each 1's source goes.
 #ifdef KEPT
-#define EMIT(i, before, after)                                                                     \
-    if ((after) != (before))                                                                       \
-    out[before] = ((global const KEPT *)in_x)[i]
 #define TARGET KEPT
 #elif defined(JOIN)
 #define EMIT(i, before, after)                                                                     \
@@ -27,81 +24,7 @@ kernel void identity_twice(global VALUE *result, VALUE identity) {
 
 #if WIDE
 
-#include "group_scan.cl"
-
-// Neighbours load neighbouring elements; then each work item owns a run of ITEMS. That number is
-// odd, so the runs start in different banks.
-#define LOAD_TILE(first, source)                                                                   \
-    if ((first) + TILE <= count) {                                                                 \
-        _Pragma("unroll") for (int k = 0; k < ITEMS; k++)                                          \
-            tile[k * GROUP + id] = source((first) + k * GROUP + id);                               \
-    } else {                                                                                       \
-        for (int at = id; at < TILE; at += GROUP)                                                  \
-            tile[at] = (first) + at < count ? source((first) + at) : nothing;                      \
-    }                                                                                              \
-    barrier(CLK_LOCAL_MEM_FENCE)
-
-static inline Total run_total(local const Total *run) {
-    Total total = run[0];
-    for (int k = 1; k < ITEMS; k++)
-        total = combine(total, run[k]);
-    return total;
-}
-
-// Makes the tile its own inclusive scan, and returns its total.
-static inline Total scan_tile(local Total *tile, local Total *room, Total nothing) {
-    local Total *run = tile + get_local_id(0) * ITEMS;
-    Total whole, running = group_scan(run_total(run), nothing, room, &whole);
-    for (int k = 0; k < ITEMS; k++)
-        run[k] = running = combine(running, run[k]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return whole;
-}
-
-kernel void tile_totals(global void *totals, VALUE identity, long count PARAMETERS) {
-    local Total tile[TILE], room[2 * GROUP];
-    int id = get_local_id(0);
-    Total nothing = neutral(identity), whole;
-    LOAD_TILE(get_group_id(0) * (long)TILE, LIFTED);
-    group_scan(run_total(tile + id * ITEMS), nothing, room, &whole);
-    if (id == 0)
-        ((global Total *)totals)[get_group_id(0)] = whole;
-}
-
-#define TOTAL(i) ((global Total *)totals)[i]
-
-kernel void scan_totals(global RESULT *result, global void *totals, VALUE identity, long count) {
-    local Total tile[TILE], room[2 * GROUP];
-    int id = get_local_id(0);
-    Total nothing = neutral(identity), carry = nothing;
-    for (long first = 0; first < count; first += TILE) {
-        LOAD_TILE(first, TOTAL);
-        Total whole = scan_tile(tile, room, nothing);
-        for (int at = id; at < TILE && first + at < count; at += GROUP)
-            TOTAL(first + at) = at > 0 ? combine(carry, tile[at - 1]) : carry;
-        carry = combine(carry, whole);
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    if (id == 0)
-        *result = lower(carry);
-}
-
-kernel void scan_tiles(global TARGET *out, global void *totals, VALUE identity, long count PARAMETERS) {
-    local Total tile[TILE], room[2 * GROUP];
-    int id = get_local_id(0);
-    long first = get_group_id(0) * (long)TILE;
-    Total nothing = neutral(identity), carry = TOTAL(get_group_id(0));
-    LOAD_TILE(first, LIFTED);
-    scan_tile(tile, room, nothing);
-#pragma unroll
-    for (int k = 0; k < ITEMS; k++) {
-        int at = k * GROUP + id;
-        if (first + at < count) {
-            Total before = at > 0 ? combine(carry, tile[at - 1]) : carry;
-            EMIT(first + at, before, combine(carry, tile[at]));
-        }
-    }
-}
+#include "scan_wide.cl"
 
 #else
 

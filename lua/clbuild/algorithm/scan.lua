@@ -7,6 +7,8 @@ local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
+local shapes = require "clbuild.support.shapes"
+local warps = require "clbuild.algorithm.warps"
 local whole = require "clbuild.algorithm.whole"
 
 local M = {}
@@ -46,20 +48,29 @@ local function check_identity(workspace, kernels, pass)
   end
 end
 
----Runs the first two steps.
 ---@param pass clbuild.Pass
----@return clbuild.Buffer result with the total of all the elements
----@return fun(out: clbuild.Buffer) finish the third step
-local function start(pass)
+---@return clbuild.Kernels
+local function kernels_for(pass)
   local expression, workspace = pass.expression, pass.expression.workspace
   local kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
+    local sizes = { VALUE_BYTES = cl.sizeof(pass.defines.VALUE) }
     return expression:into({
       file = "scan.cl",
       items = { wide = WIDE_ITEMS[pass.total_size], narrow = 16384 },
-      defines = list.merge(pass.defines, { VALUE_BYTES = cl.sizeof(pass.defines.VALUE) }),
+      defines = list.merge(pass.defines, warps(workspace), sizes),
     }, nil, pass.body)
   end)
   check_identity(workspace, kernels, pass)
+  return kernels
+end
+
+---Runs the first two steps.
+---@param pass clbuild.Pass
+---@param kernels clbuild.Kernels
+---@return clbuild.Buffer result with the total of all the elements
+---@return fun(out: clbuild.Buffer) finish the third step
+local function start(pass, kernels)
+  local expression, workspace = pass.expression, pass.expression.workspace
   local count = expression.count
   local tiles = kernels:tiles(count)
   local totals, result =
@@ -71,6 +82,22 @@ local function start(pass)
     function(out)
       expression:run(kernels, "scan_tiles", tiles, { out, totals, pass.identity, count })
     end
+end
+
+---@param pass clbuild.Pass
+---@param is_in_place boolean? then a late tile could not be read again, so it takes three steps
+---@return fun(out: clbuild.Buffer) write
+local function writer_for(pass, is_in_place)
+  local kernels, expression = kernels_for(pass), pass.expression
+  if is_in_place or not kernels.wide then
+    return select(2, start(pass, kernels))
+  end
+  local tiles = kernels:tiles(expression.count)
+  local words = (tiles + tiles // kernels.group + 1) * shapes.cover(pass.total_size, 2)
+  return function(out)
+    local board = expression.workspace:scratch("board", "uint", words):fill(0)
+    expression:run(kernels, "scan_once", tiles, { out, board, pass.identity, expression.count })
+  end
 end
 
 ---@param buffer clbuild.Buffer
@@ -125,8 +152,8 @@ function M.scan(buffer, given)
   local pass = pass_over(buffer, options)
   local element, out = options.type or buffer.type, options.out
   check.that(not out or out.type == element, "out", "a buffer of " .. element, out)
-  local _, finish = start(pass)
-  return pass.expression.workspace:produce(out, element, pass.expression.shape, finish)
+  local write = writer_for(pass, out == buffer)
+  return pass.expression.workspace:produce(out, element, pass.expression.shape, write)
 end
 
 ---@param buffer clbuild.Buffer
@@ -135,15 +162,10 @@ end
 ---@param given table?
 ---@return number?
 function M.reduce(buffer, op, identity, given)
-  local result = start(
-    pass_over(
-      buffer,
-      list.merge(
-        check.options(given, REDUCE_KEYS),
-        { op = check.text(op, "op"), identity = identity }
-      )
-    )
-  )
+  local options = check.options(given, REDUCE_KEYS)
+  local pass =
+    pass_over(buffer, list.merge(options, { op = check.text(op, "op"), identity = identity }))
+  local result = start(pass, kernels_for(pass))
   return (#buffer > 0 or identity) and result[1] or nil
 end
 
@@ -168,7 +190,7 @@ function M.filter(buffer, condition, given)
   -- Halves are moved as their bits, since not every device can load one.
   local element = buffer.type == "half" and "ushort" or buffer.type
   local defines = { VALUE = "int", ADD = place, RESULT = place, KEPT = elements.in_code(element) }
-  local kept, finish = start {
+  local pass = {
     expression = expression,
     key = "filter\0" .. place,
     defines = defines,
@@ -176,6 +198,7 @@ function M.filter(buffer, condition, given)
     identity = 0,
     body = IS_KEPT,
   }
+  local kept, finish = start(pass, kernels_for(pass))
   return expression.workspace:produce(nil, buffer.type, kept[1], function(out)
     local bits <close> = out:as(element)
     finish(bits)
@@ -203,14 +226,14 @@ function M.total_runs(values, starts, runs, options)
     ["PLUS(x, y)"] = "((x) + (y))",
     ["STARTS(i)"] = "in_starts[i]",
   })
-  local _, finish = start {
+  local write = writer_for {
     expression = expression,
     key = "runs",
     defines = defines,
     total_size = 16,
     identity = 0,
   }
-  return expression.workspace:produce(nil, result, runs, finish)
+  return expression.workspace:produce(nil, result, runs, write)
 end
 
 return M

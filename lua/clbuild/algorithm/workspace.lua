@@ -7,12 +7,14 @@ local objects = require "clbuild.support.objects"
 local shapes = require "clbuild.support.shapes"
 local system = require "clbuild.support.system"
 
-local MOST_PROGRAMS = 256
+local MOST_PROGRAMS, GROUPS_PER_UNIT = 256, 8
 local UNSET = { zero = false }
 
 ---@class clbuild.Workspace
 ---@field ctx clbuild.Context
 ---@field compute_units integer
+---@field full_groups integer so many keep the whole device busy
+---@field may_use_warps boolean
 ---@field has_doubles boolean
 ---@field has_short_loops boolean Mesa's llvmpipe ends a work item's loops after 65,535 turns in all
 ---@field is_checked boolean
@@ -31,13 +33,16 @@ local workspaces = setmetatable({}, { __mode = "k" })
 function Workspace.of(ctx)
   if not workspaces[ctx] then
     local device = ctx.device
-    local wide = (system.getenv "CLBUILD_ALGORITHMS" or device.type) ~= "cpu"
+    local form = system.getenv "CLBUILD_ALGORITHMS" or device.type
+    local wide = form ~= "cpu"
       and device.max_work_group_size >= Kernels.WIDEST
       and device.local_mem_size >= 32 << 10
     workspaces[ctx] = setmetatable({
       ctx = ctx,
       group = wide and Kernels.WIDEST or 1,
       compute_units = device.max_compute_units,
+      full_groups = GROUPS_PER_UNIT * device.max_compute_units,
+      may_use_warps = wide and form ~= "portable",
       has_doubles = device:supports "fp64",
       has_short_loops = device.name:find "^llvmpipe" ~= nil,
       is_checked = ctx.checked,

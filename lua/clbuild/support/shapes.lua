@@ -25,6 +25,13 @@ function shapes.count(shape, first, last)
   return count
 end
 
+---@param count integer
+---@param size integer
+---@return integer blocks of that size that hold so many elements
+function shapes.cover(count, size)
+  return -(-count // size)
+end
+
 ---@param shape clbuild.Shape
 ---@return boolean is_countable no product of its sizes overflows
 function shapes.is_countable(shape)
