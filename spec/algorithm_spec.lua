@@ -332,6 +332,17 @@ describe("random", function()
     )
   end)
 
+  it("has the same bits on both paths, whatever is left over for the last block", function()
+    local narrow, wide = t.context_for "cpu", t.context_for "gpu"
+    for element, distribution in pairs { float = "normal", int = "uniform", long = "uniform" } do
+      for _, count in ipairs { 0, 3, 8192, 8197 } do
+        local options = { seed = count, distribution = distribution }
+        local expected = algorithm.random(narrow, element, count, options):read()
+        assert_elements(expected, algorithm.random(wide, element, count, options))
+      end
+    end
+  end)
+
   it("has the moments of its distribution", function()
     for distribution, moments in pairs { uniform = { 1 / 2, 1 / 3, 1 / 5 }, normal = { 0, 1, 3 } } do
       local x = algorithm.random(ctx, "float", 10000, { seed = 1, distribution = distribution })

@@ -106,15 +106,25 @@ fill_block(global OUT *out, long block, ulong seed, int wanted) {
 #else
         values[k] = (VALUE)words[k];
 #endif
+    }
+#if WIDE && OUT_BYTES == 4
+    // NVIDIA's compiler would store each word by itself.
+    if (wanted == PER_BLOCK) {
+        ((global uint4 *)out)[block] =
+            (uint4)(as_uint(values[0]), as_uint(values[1]), as_uint(values[2]), as_uint(values[3]));
+        return;
+    }
+#endif
+    UNROLL for (int k = 0; k < PER_BLOCK; k++)
         if (k < wanted)
             STORE(values[k], block * PER_BLOCK + k, out);
-    }
 }
 
+// A work item makes several blocks, which share the work on the seed.
 kernel void random(global OUT *out, long count, ulong seed) {
-    long first = get_global_id(0) * (long)ITEMS, full = count / PER_BLOCK;
-    for (long block = first, end = min(first + ITEMS, full); block < end; block++)
+    long first = get_group_id(0) * (long)TILE, full = count / PER_BLOCK;
+    for (long block = first + get_local_id(0), end = min(first + TILE, full); block < end; block += GROUP)
         fill_block(out, block, seed, PER_BLOCK);
-    if (full >= first && full < first + ITEMS)
+    if (get_global_id(0) == 0)
         fill_block(out, full, seed, count % PER_BLOCK);
 }

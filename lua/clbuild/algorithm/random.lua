@@ -39,16 +39,17 @@ return function(ctx, element, size, given)
       NORMAL = is_normal and 1 or 0,
       EXACT = is_exact and 1 or 0,
       WORD_BITS = word_bits,
+      OUT_BYTES = scalar.size,
       PRECISION = is_normal and math.max(scalar.precision, 24) or scalar.precision,
     }
     return {
       file = "random.cl",
-      items = { wide = 1, narrow = 1024 },
+      items = { wide = 8, narrow = 1024 },
       defines = list.merge(elements.output_defines(element), defines),
     }
   end)
   size = type(size) == "table" and shapes.read(size) or check.integer(size, 0, "count")
   return workspace:produce(nil, element, size, function(out)
-    kernels:run("random", kernels:tiles((#out * word_bits + 127) // 128), out, #out, seed)
+    kernels:run("random", kernels:tiles(shapes.cover(#out, 128 // word_bits)), out, #out, seed)
   end)
 end
