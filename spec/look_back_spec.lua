@@ -133,8 +133,8 @@ describe("on the gpu path", function()
     if t.on("oclgrind", "rusticl") then
       pending "the driver is too slow, or cuts long loops short"
     end
-    local tenths <close> = ctx:buffer("float", 1 << 24):fill(0.1)
-    local totals <close> = algorithm.scan(tenths)
-    assert.near(1, totals[#totals] / (#tenths * tenths[1]), 1e-6)
+    local sevenths <close> = ctx:buffer("float", 1 << 24):fill(1 / 7)
+    local totals <close> = algorithm.scan(sevenths)
+    assert.near(1, totals[#totals] / (#sevenths * sevenths[1]), 1e-6)
   end)
 end)
