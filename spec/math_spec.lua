@@ -67,6 +67,14 @@ describe("an FFT", function()
     )
   end)
 
+  it("keeps apart the plans for one shape", function()
+    agree("z = np.complex64(some(2, 4))", {
+      { "fft.forward(z)", "np.complex64(np.fft.fftn(z))" },
+      { "fft.inverse(z)", "np.complex64(np.fft.ifftn(z))" },
+      { "fft.forward(z, { axes = 1 })", "np.complex64(np.fft.fft(z, axis=0))" },
+    }, 1e-5)
+  end)
+
   it("of real doubles agrees too, also back from a spectrum that no real numbers have", function()
     agree("x, z = some(4, 5).real.copy(), some(4, 3)", {
       { "fft.real(x)", "np.fft.rfftn(x)" },

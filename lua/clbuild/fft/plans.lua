@@ -104,15 +104,22 @@ local function new_plan(target, transform)
   error(failure(target, "its kernels give wrong values for a known signal\n" .. hint))
 end
 
+---@param transform clbuild.Transform
+---@return string key that differs wherever the plans would
+local function key_of(transform)
+  local flags = (transform.skips_x and 1 or 0)
+    | (transform.is_double and 2 or 0)
+    | (transform.is_inverse and 4 or 0)
+    | (transform.is_in_place and 8 or 0)
+  return string.pack("jjjjB", transform.x, transform.y, transform.z, transform.batches, flags)
+end
+
 ---@param target clbuild.Buffer
 ---@param source clbuild.Buffer
 ---@param transform clbuild.Transform
 return function(target, source, transform)
-  local ctx, parts = target.context, {}
-  for i, name in ipairs(list.keys(transform)) do
-    parts[i] = tostring(transform[name])
-  end
-  local key, kept = table.concat(parts, " "), kept_by_context[ctx]
+  local ctx = target.context
+  local key, kept = key_of(transform), kept_by_context[ctx]
   if not kept or not kept[key] then
     kept = kept and #list.keys(kept) < MOST_PLANS and kept or {}
     kept[key], kept_by_context[ctx] = new_plan(target, transform), kept

@@ -117,7 +117,12 @@ end
 ---@param b clbuild.Shape
 ---@return boolean
 function shapes.same(a, b)
-  return shapes.text(a) == shapes.text(b)
+  for axis = 1, math.max(#a, #b) do
+    if a[axis] ~= b[axis] then
+      return false
+    end
+  end
+  return true
 end
 
 ---NumPy's rule: the last axes line up, and an axis that is absent or of size 1 stretches.
