@@ -49,7 +49,7 @@ for number, panel in ipairs(panels) do
     for _, peer in ipairs(PEERS) do
       slowest = math.max(slowest, milliseconds(panel[name .. peer] or "0"))
     end
-    label(x, y + 12, name)
+    label(x, y + 12, slowest > 0 and name or name .. ": not measured")
     for _, peer in ipairs(PEERS) do
       local time = panel[name .. peer]
       if time then
