@@ -150,6 +150,20 @@ describe("SPIR-V", function()
     t.fails("argument", "cut short", ctx.build, ctx, { il = module(K(1)):sub(1, -9) })
   end)
 
+  it("goes through the extension's entry point on an OpenCL 1.2 device", function()
+    if not ctx.device:supports "cl_khr_il_program" then
+      pending "the device lacks cl_khr_il_program"
+    end
+    t.script(
+      ([[
+      shim.mode "OpenCL 1.2"
+      shim.fail_calls(1, 1000, -59, "clCreateProgramWithIL")
+      assert(t.result { il = t.read %q, cache = false } == 12)]]):format(
+        t.write(t.folder() .. "/k.spv", module(K(12)))
+      )
+    )
+  end)
+
   it("takes specialisation constants, and warns of defines", function()
     local function words(...)
       return string.pack(("<I4"):rep(select("#", ...)), ...)

@@ -22,6 +22,7 @@ enum {
     BUILD_PROGRAM_FAILURE = -11,
     ARG_INFO_NOT_AVAILABLE = -19,
     DEVICE_AVAILABLE = 0x1027,
+    DEVICE_VERSION = 0x102F,
     DEVICE_EXTENSIONS = 0x1030,
     PROGRAM_BUILD_LOG = 0x1183,
     EVENT_COMMAND_TYPE = 0x11D1,
@@ -110,6 +111,9 @@ static int distort(const char *name, Word *w, int code) {
     if (is_in("unavailable") && strcmp(name, "clGetDeviceInfo") == 0 &&
         as_int(w[1]) == DEVICE_AVAILABLE && w[0] == shim.device)
         return answer(w + 2, &(int){0}, sizeof(int));
+    if (is_in("OpenCL 1.2") && strcmp(name, "clGetDeviceInfo") == 0 &&
+        as_int(w[1]) == DEVICE_VERSION)
+        return answer(w + 2, "OpenCL 1.2 ", sizeof "OpenCL 1.2 ");
     if (is_in("no doubles") && strcmp(name, "clGetDeviceInfo") == 0 &&
         as_int(w[1]) == DEVICE_EXTENSIONS && w[3])
         for (char *found; (found = strstr(w[3], "cl_khr_fp64"));)
