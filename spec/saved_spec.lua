@@ -115,6 +115,9 @@ end)
 
 describe("SPIR-V", function()
   local function module(source)
+    if select(2, t.run "clang-15 --version && llvm-spirv-15 --version") ~= 0 then
+      pending "it needs clang-15 and llvm-spirv-15, which make setup-all installs"
+    end
     local file = t.write(t.folder() .. "/m.cl", source)
     t.succeeds(
       ("clang-15 -c -target spir64 -emit-llvm -cl-kernel-arg-info -O0 %s -o %s.bc && llvm-spirv-15 %s.bc -o %s.spv"):format(
@@ -190,9 +193,6 @@ describe("SPIR-V", function()
   end)
 
   it("may have no function, and has its symbols read inside a driver's wrapping", function()
-    if t.on "nvidia" then
-      pending "it needs clang, and no driver"
-    end
     local spirv, data = require "clbuild.binary.spirv", module "constant int table[] = { 4, 2 };"
     assert.equal("source", ctx:program({ il = data }).kind)
     local elf = "\127ELF" .. ("\1"):rep(60) .. data .. string.pack("<I8I8I8", 9, 64, #data)
