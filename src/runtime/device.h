@@ -1,4 +1,4 @@
-/* The limits of a device that allocations and launches are checked against. */
+/* A device's limits, which allocations and launches are checked against, and its quirks. */
 #ifndef CLBUILD_DEVICE_H
 #define CLBUILD_DEVICE_H
 

@@ -1,4 +1,4 @@
--- Every way in which clbuild treats one driver differently from another, with the reason.
+-- How clbuild treats one driver differently from another, and why. C's share is in runtime/device.h.
 
 local list = require "clbuild.support.list"
 

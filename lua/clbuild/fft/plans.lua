@@ -105,7 +105,7 @@ local function new_plan(target, transform)
 end
 
 ---@param transform clbuild.Transform
----@return string key that differs wherever the plans would
+---@return string key without `rank` and `bytes`, which follow from the rest
 local function key_of(transform)
   local flags = (transform.skips_x and 1 or 0)
     | (transform.is_double and 2 or 0)
