@@ -15,10 +15,10 @@ local DIGITS, SHORT_SHARE = 256, 8192
 local DATA_PER_COUNT = 20
 
 -- The wide form: keys that a work item has registers for, and local memory beside the tile.
-local MOST_ITEMS, COUNTER_BYTES, MASK_BYTES = 20, 12 << 10, 8 << 10
+local MOST_ITEMS, COUNTER_BYTES, MASK_BYTES = 32, 12 << 10, 8 << 10
 
 -- The tiles of one launch. This bounds the board, at 1 KiB for each.
-local TILES_PER_UNIT = 256
+local TILES_PER_UNIT = 128
 
 ---@class clbuild.Sort
 ---@field workspace clbuild.Workspace
