@@ -233,10 +233,10 @@ k = rng.integers(-5, 5, (2, 4), np.int32); bytes = rng.integers(0, 256, 999, np.
       return algorithm.random(
         gpu,
         "float",
-        { 9, 99 },
+        { 99, 99 },
         { seed = 4, distribution = "normal", exact = exact }
       )
     end
-    numpy.assert_same(draw(true), draw(false), 1e-3, "deviates")
+    numpy.assert_same(draw(true), draw(false), t.on "nvidia" and 2e-6 or 1e-3, "deviates")
   end)
 end)

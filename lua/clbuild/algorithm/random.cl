@@ -2,18 +2,28 @@
 //
 // OpenCL lets log, sqrt, sin and even division round differently on each device, but not addition
 // and multiplication. Normal deviates use only those, so they too have the same bits everywhere.
+
+// The product is exact, so it makes no difference whether the compiler fuses the two steps.
+static inline VALUE scale_and_add(VALUE x, VALUE power_of_two, VALUE y) { return x * power_of_two + y; }
+
 #pragma OPENCL FP_CONTRACT OFF
 
 // On a CPU the loop over blocks is vectorised, provided that a block is scalar code with no loop,
 // branch or call left in it.
 #define UNROLL _Pragma("unroll")
 
+#if WIDE
+#define HIGH_HALF(a, b) mul_hi(a, b)
+#else
+#define HIGH_HALF(a, b) (uint)((ulong)(a) * (b) >> 32)
+#endif
+
 static inline void philox(ulong block, ulong seed, uint *x) {
     uint x0 = block, x1 = block >> 32, x2 = 0, x3 = 0, key0 = seed, key1 = seed >> 32;
     UNROLL for (int step = 0; step < 10; step++) {
-        ulong low = 0xD2511F53UL * x0, high = 0xCD9E8D57UL * x2;
-        x0 = (uint)(high >> 32) ^ x1 ^ key0, x1 = high;
-        x2 = (uint)(low >> 32) ^ x3 ^ key1, x3 = low;
+        uint from0 = x0, from2 = x2;
+        x0 = HIGH_HALF(0xCD9E8D57u, from2) ^ x1 ^ key0, x1 = 0xCD9E8D57u * from2;
+        x2 = HIGH_HALF(0xD2511F53u, from0) ^ x3 ^ key1, x3 = 0xD2511F53u * from0;
         key0 += 0x9E3779B9, key1 += 0xBB67AE85;
     }
     x[0] = x0, x[1] = x1, x[2] = x2, x[3] = x3;
@@ -34,25 +44,22 @@ typedef uint Word;
 #endif
 #define PER_BLOCK (128 / WORD_BITS)
 
-// In [0, 1), from the word's top bits.
-#define FRACTION(word, bits) ((VALUE)((word) >> (WORD_BITS - (bits))) * POWER_OF_TWO(-(bits)))
-
 #if NORMAL
 
 // 1/n, which the compiler works out exactly.
 #define FOUR_FROM(n) REAL(1.0) / (n), REAL(1.0) / (n + 1), REAL(1.0) / (n + 2), REAL(1.0) / (n + 3)
 static constant VALUE inverse[] = {0, FOUR_FROM(1), FOUR_FROM(5), FOUR_FROM(9), FOUR_FROM(13), FOUR_FROM(17), FOUR_FROM(21)};
 
-// 2 atanh((m - 1) / (m + 1)) for a mantissa m near 1, dividing by Newton's method.
-static inline VALUE logarithm(VALUE x) {
+// The log of a mantissa m near 1 is 2 atanh((m - 1) / (m + 1)). It divides by Newton's method.
+static inline VALUE minus_twice_log(VALUE x) {
     int exponent = EXPONENT(x * REAL(1.4142135623730951));
-    VALUE m = x * POWER_OF_TWO(1 - exponent), reciprocal = REAL(0.5), series = 0;
-    UNROLL for (int step = 0; step < 5; step++)
+    VALUE m = x * POWER_OF_TWO(1 - exponent), reciprocal = scale_and_add(m + 1, REAL(-0.25), 1);
+    UNROLL for (int step = 0; step < 4; step++)
         reciprocal *= 2 - (m + 1) * reciprocal;
-    VALUE s = (m - 1) * reciprocal;
-    UNROLL for (int k = TERMS - 1; k >= 0; k--)
+    VALUE s = (m - 1) * reciprocal, series = inverse[2 * TERMS - 1];
+    UNROLL for (int k = TERMS - 2; k >= 0; k--)
         series = series * (s * s) + inverse[2 * k + 1];
-    return 2 * s * series + (exponent - 1) * REAL(0.6931471805599453);
+    return scale_and_add(s * series, -4, (exponent - 1) * (-2 * REAL(0.6931471805599453)));
 }
 
 static inline VALUE square_root(VALUE x) {
@@ -63,13 +70,20 @@ static inline VALUE square_root(VALUE x) {
     return m * reciprocal * POWER_OF_TWO(exponent >> 1);
 }
 
+// Near 1, a GPU's own log has few right digits.
+static inline float quick_minus_twice_log(float x) {
+    float gap = 1 - x, series = mad(mad(mad(mad(0.4f, gap, 0.5f), gap, 2 / 3.0f), gap, 1), gap, 2);
+    return gap < 0x1p-4f ? gap * series : native_log2(x) * (-2 * M_LN2_F);
+}
+
 // Box and Muller's transform. The angle is within an eighth of a turn of one of the four axes.
 static inline void normal_pair(Word first, Word second, VALUE *pair) {
-    VALUE u = ((VALUE)first + REAL(0.5)) * REAL(0x1p-32) * (WORD_BITS == 64 ? REAL(0x1p-32) : 1);
-    VALUE angle = (FRACTION(second, PRECISION) - REAL(0.5)) * REAL(1.5707963267948966);
+    VALUE u = scale_and_add(first, POWER_OF_TWO(-WORD_BITS), POWER_OF_TWO(-WORD_BITS - 1));
+    VALUE angle = scale_and_add(second >> (WORD_BITS - PRECISION), POWER_OF_TWO(-PRECISION), REAL(-0.5));
+    angle *= REAL(1.5707963267948966);
     // A CPU's own functions are calls, and slower than the series.
 #if EXACT || !WIDE
-    VALUE radius = square_root(-2 * logarithm(u)), sine = 1, cosine = 1;
+    VALUE radius = square_root(minus_twice_log(u)), sine = 1, cosine = 1;
     UNROLL for (int k = TERMS - 1; k > 0; k--) {
         sine = 1 - sine * (angle * angle) * (inverse[2 * k] * inverse[2 * k + 1]);
         cosine = 1 - cosine * (angle * angle) * (inverse[2 * k - 1] * inverse[2 * k]);
@@ -78,7 +92,7 @@ static inline void normal_pair(Word first, Word second, VALUE *pair) {
 #elif WORD_BITS == 64
     VALUE radius = sqrt(-2 * log(u)), sine = sin(angle), cosine = cos(angle);
 #else
-    VALUE radius = native_sqrt(-2 * log(u)), sine = native_sin(angle), cosine = native_cos(angle);
+    VALUE radius = native_sqrt(quick_minus_twice_log(u)), sine = native_sin(angle), cosine = native_cos(angle);
 #endif
     radius = second & 1 ? -radius : radius;
     pair[0] = radius * (second & 2 ? -sine : cosine);
@@ -102,7 +116,7 @@ fill_block(global OUT *out, long block, ulong seed, int wanted) {
         if (k % 2 == 0)
             normal_pair(words[k], words[k + 1], values + k);
 #elif defined(PRECISION)
-        values[k] = FRACTION(words[k], PRECISION);
+        values[k] = (VALUE)(words[k] >> (WORD_BITS - PRECISION)) * POWER_OF_TWO(-PRECISION);
 #else
         values[k] = (VALUE)words[k];
 #endif
