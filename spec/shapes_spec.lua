@@ -190,6 +190,40 @@ describe("a call that repeats the last", function()
     end
   end)
 
+  it("along an axis still follows the buffer's type, shape, place and options", function()
+    local line = ctx:buffer("int", { 1, 2, 3, 4, 5, 6, 7 })
+    local wide, shifted = line:slice(1, 6):reshape { 2, 3 }, line:slice(2, 7):reshape { 2, 3 }
+    local function sums(buffer, axis)
+      return algorithm.sum(buffer, { axis = axis }):read()
+    end
+    for _ = 1, 2 do
+      assert.same({ 5, 7, 9 }, sums(wide, 1))
+      assert.same({ 7, 9, 11 }, sums(shifted, 1))
+      assert.same({ 9, 18 }, sums(shifted, 2))
+      assert.same({ 1, 3 }, algorithm.sum(wide, { axis = 1, keep_axis = true }).shape)
+      assert.same({ 9, 12 }, sums(wide:reshape { 3, 2 }, 1))
+      assert.same({ 0.75, 0.75 }, sums(ctx:buffer("float", 6):fill(0.25):reshape { 3, 2 }, 1))
+      assert.same({ 2.25, 2.25, 2.25 }, algorithm.variance(shifted, { axis = 1 }):read())
+    end
+    shifted:release()
+    t.fails("state", "released", sums, shifted, 2)
+  end)
+
+  it("of a scan or a filter still follows the type, the length and the options", function()
+    local longer = ctx:buffer("int", { 3, 0, 4 })
+    for _ = 1, 2 do
+      assert.same({ 1, 3 }, algorithm.scan(a):read())
+      assert.same({ 3, 3, 7 }, algorithm.scan(longer):read())
+      assert.same({ 0, 3, 3 }, algorithm.scan(longer, { exclusive = true }):read())
+      assert.same({ 0.5, 2 }, algorithm.scan(floats):read())
+      assert.same({ 1, 3 }, algorithm.scan(a, { out = a:clone() }):read())
+      t.fails("argument", "a buffer of int", algorithm.scan, a, { out = floats })
+      assert.same({ 2 }, algorithm.filter(a, "x > 1"):read())
+      assert.same({ 3, 4 }, algorithm.filter(longer, "x > 1"):read())
+      assert.same({ 1.5 }, algorithm.filter(floats, "x > 1"):read())
+    end
+  end)
+
   it("still copies an input that overlaps `out`, and refuses a mapped or released one", function()
     local line = ctx:buffer("int", { 1, 2, 3 })
     map("x + k", { x = a, k = 0 }, { out = a:clone() })

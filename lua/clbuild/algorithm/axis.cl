@@ -47,53 +47,83 @@ static inline void finish(global OUT *out, long output, Total total, long length
 // Group g takes one piece, of `piece_length` slices, for `across` outputs.
 #define SHARE global const void *centres, long piece_length, long across
 
+#define PART(piece, output) ((global Total *)parts)[(piece) * outputs + (output)]
 #define DELIVER(total, output)                                                                     \
     if (pieces == 1)                                                                               \
         finish(out, output, total, length, inner, divisor);                                        \
     else                                                                                           \
-        ((global Total *)parts)[piece * outputs + (output)] = total
+        PART(piece, output) = total
 
-kernel void join_pieces(LAYOUT) {
-    long first = get_global_id(0) * (long)ITEMS;
-    for (long output = first; output < min(first + ITEMS, outputs); output++) {
+#if WIDE
+
+// An output is shared by `lanes` work items, which lie `apart`. The first of them gets its total.
+static inline Total join_lanes(Total own, int lane, int lanes, int apart, local Total *totals) {
+    int id = get_local_id(0);
+    totals[id] = own;
+    for (int reach = lanes / 2; reach > 0; reach /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < reach)
+            totals[id] = own = combine(own, totals[id + reach * apart]);
+    }
+    return own;
+}
+
+kernel void join_pieces(LAYOUT, int across) {
+    local Total totals[GROUP];
+    int id = get_local_id(0), lanes = GROUP / across, lane = id / across;
+    long output = get_group_id(0) * (long)across + id % across;
+    Total total = neutral(identity);
+    for (long piece = lane; piece < pieces && output < outputs; piece += lanes)
+        total = combine(total, PART(piece, output));
+    total = join_lanes(total, lane, lanes, across, totals);
+    if (lane == 0 && output < outputs)
+        finish(out, output, total, length, inner, divisor);
+}
+
+#else
+
+kernel void join_pieces(LAYOUT, int across) {
+    long first = get_global_id(0) * (long)across;
+    for (long output = first; output < min(first + across, outputs); output++) {
         Total total = neutral(identity);
         for (long piece = 0; piece < pieces; piece++)
-            total = combine(total, ((global Total *)parts)[piece * outputs + output]);
+            total = combine(total, PART(piece, output));
         finish(out, output, total, length, inner, divisor);
     }
 }
 
-#if WIDE
+#endif
+
+#if WIDE && !SHORT_ROW
 
 // The work items that share an output are placed so that neighbours read neighbouring elements.
 kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
     local Total totals[GROUP];
-    int id = get_local_id(0), lanes = GROUP / (int)across, apart = ALONG_ROWS ? 1 : across;
-    int lane = ALONG_ROWS ? id % lanes : id / apart;
-    long blocks = get_num_groups(0) / pieces, piece = get_group_id(0) / blocks;
-    long output = get_group_id(0) % blocks * across + (ALONG_ROWS ? id / lanes : id % apart);
+#if ALONG_ROWS
+    // The same values, but as constants they let a batch of loads share one address.
+    across = GROUP / min(ROW_LANES, GROUP), inner = 1;
+#endif
+    uint id = get_local_id(0), lanes = GROUP / (uint)across, apart = ALONG_ROWS ? 1 : across;
+    uint lane = ALONG_ROWS ? id % lanes : id / apart, group = get_group_id(0);
+    uint blocks = (uint)get_num_groups(0) / (uint)pieces, piece = group / blocks;
+    long output = group % blocks * across + (ALONG_ROWS ? id / lanes : id % apart);
     Total total = neutral(identity);
     if (output < outputs) {
         Total centre = CENTRE(output);
         long base = ALONG_ROWS ? output * length : output / inner * length * inner + output % inner;
         long i = base + (piece * piece_length + lane) * inner, step = lanes * inner;
         long end = base + min((piece + 1) * piece_length, length) * inner;
-        for (; i + 7 * step < end; i += 8 * step) {
-            Total loaded[8];
-            for (int k = 0; k < 8; k++)
+        for (; i + (ITEMS - 1) * step < end; i += ITEMS * step) {
+            Total loaded[ITEMS];
+            for (int k = 0; k < ITEMS; k++)
                 loaded[k] = LIFTED(i + k * step);
-            for (int k = 0; k < 8; k++)
+            for (int k = 0; k < ITEMS; k++)
                 total = combine(total, loaded[k]);
         }
         for (; i < end; i += step)
             total = combine(total, LIFTED(i));
     }
-    totals[id] = total;
-    for (int reach = GROUP / 2; reach > 0; reach /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (lane < reach && reach < lanes)
-            totals[id] = total = combine(total, totals[id + reach * apart]);
-    }
+    total = join_lanes(total, lane, lanes, apart, totals);
     if (lane == 0 && output < outputs) {
         DELIVER(total, output);
     }
@@ -106,7 +136,7 @@ kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
 kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
 #if SHORT_ROW
     // The same values, but as constants they let the compiler unroll a row.
-    length = piece_length = SHORT_ROW, pieces = 1;
+    length = piece_length = SHORT_ROW, pieces = 1, across = WIDE ? 1 : across;
 #endif
     long piece = get_global_id(0) % pieces, first = get_global_id(0) / pieces * across;
     long from = piece * piece_length, to = min(from + piece_length, length);

@@ -1,13 +1,15 @@
 -- The short way for a call that repeats the last one with its text. On small buffers, working out
 -- an expression's types and kernel costs many times its launch.
 --
--- It serves only flat buffers that a kernel can take as they are, and Lua numbers.
+-- It serves only flat buffers that a kernel can take as they are, and Lua numbers; or one buffer with
+-- a shape, reduced along an axis.
 
 local Expression = require "clbuild.algorithm.expression"
 local Workspace = require "clbuild.algorithm.workspace"
 local inputs = require "clbuild.algorithm.inputs"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
+local shapes = require "clbuild.support.shapes"
 
 local plain_type = objects.plain_type
 
@@ -24,6 +26,17 @@ local function kind_of(value, like)
   return plain_type(value, like)
 end
 
+---@param options any
+---@param name string
+---@return any value of that option, if there is no other
+local function only_option(options, name)
+  local is_alone = type(options) == "table"
+    and not getmetatable(options)
+    and next(options) == name
+    and not next(options, name)
+  return is_alone and options[name] or nil
+end
+
 ---@param given any the inputs
 ---@param options any
 ---@return clbuild.Buffer? like a buffer that the others must be like
@@ -32,11 +45,8 @@ local function buffers_of(given, options)
   if type(given) ~= "table" then
     return nil
   elseif options ~= nil then
-    local is_only_out = type(options) == "table"
-      and not getmetatable(options)
-      and next(options) == "out"
-      and not next(options, "out")
-    local out = is_only_out and plain_type(options.out, options.out) and options.out or nil
+    local out = only_option(options, "out")
+    out = plain_type(out, out) and out or nil
     return out, out
   end
   for _, value in next, given do
@@ -101,6 +111,53 @@ function recent.keep(what, text, expression, given, options, prepared)
   local call = expression.workspace:keep(what .. "\1" .. text, list.merge)
   call.places, call.kinds, call.count = places, kinds, #kinds
   call.out, call.prepared = out and out.type or false, prepared
+end
+
+---@param what string
+---@param buffer any
+---@param options any
+---@return string? key nil if the call cannot be served
+local function key_along(what, buffer, options)
+  local class, is_alive = objects.class_of(buffer)
+  local axis = class == "buffer"
+    and is_alive
+    and objects.shape_of(buffer)
+    and only_option(options, "axis")
+  return type(axis) == "number" and math.type(axis) == "integer" and what .. "\2" .. axis or nil
+end
+
+---@param what string the reduction
+---@param buffer any
+---@param options any
+---@return clbuild.Expression? expression with enough in it to run
+---@return any prepared what `keep_along` was given
+function recent.find_along(what, buffer, options)
+  local key = key_along(what, buffer, options)
+  local workspace = key and Workspace.of(buffer.context)
+  local call = workspace and workspace.kept[key]
+  if
+    not call
+    or call.type ~= buffer.type
+    or not shapes.same(call.shape, objects.shape_of(buffer))
+  then
+    return nil
+  end
+  local arguments = { Workspace.readable(buffer), table.unpack(call.sizes) }
+  return setmetatable({ workspace = workspace, arguments = arguments }, Expression), call.prepared
+end
+
+---@param what string
+---@param buffer any
+---@param expression clbuild.Expression
+---@param options any
+---@param prepared any
+function recent.keep_along(what, buffer, expression, options, prepared)
+  local key = key_along(what, buffer, options)
+  if key then
+    local call = expression.workspace:keep(key, list.merge)
+    call.type, call.shape, call.prepared = buffer.type, buffer.shape, prepared
+    call.sizes = { table.unpack(expression.arguments, 2) }
+  end
 end
 
 return recent

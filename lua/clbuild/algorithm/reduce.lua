@@ -102,8 +102,8 @@ end
 ---@param expression clbuild.Expression
 ---@param element string
 ---@param options table
----@return clbuild.Buffer | number
-local function reduce_along(name, expression, element, options)
+---@return fun(expression: clbuild.Expression): clbuild.Buffer
+local function prepare_along(name, expression, element, options)
   local shape = options.axis ~= nil and expression.shape or { expression.count }
   local axis = shapes.axis(shape, options.axis == nil and 1 or options.axis)
   local length, has_doubles = shape[axis], expression.workspace.has_doubles
@@ -118,7 +118,6 @@ local function reduce_along(name, expression, element, options)
   end
   local job = {
     name = name,
-    expression = expression,
     value = elements.computed_as(element),
     shape = shapes.replace(
       shape,
@@ -130,36 +129,58 @@ local function reduce_along(name, expression, element, options)
     divisor = IS_MOMENT[name] and length or nil,
   }
   -- A second pass, around the means, stays accurate however far those are from zero.
+  local find_means
   if name == "variance" then
     local ddof = check.integer(options.ddof or 0, 0, "ddof")
-    job.centres, job.divisor =
-      along_axis(list.merge(job, { name = "mean" })), math.max(length - ddof, 0)
+    find_means = along_axis(list.merge(job, { name = "mean" }), expression)
+    job.divisor = math.max(length - ddof, 0)
   end
-  local _ <close> = job.centres
-  if options.axis == nil then
-    local total <close> = along_axis(job)
+  if options.axis ~= nil then
+    job.result = type_along_axis(name, element, options.type ~= nil, has_doubles)
+  end
+  local run = along_axis(job, expression)
+  return function(each)
+    local centres <close> = find_means and find_means(each)
+    return run(each, centres)
+  end
+end
+
+---@param name string
+---@param source any
+---@param inputs any
+---@param given table?
+---@return clbuild.Buffer | number | nil
+local function reduce(name, source, inputs, given)
+  local is_bare = inputs == nil and objects.class_of(source) == "buffer"
+  -- No expression holds a NUL.
+  local text, named = is_bare and "\0" or source, is_bare and { x = source } or inputs
+  local expression, prepared = recent.find(name, text, named, given)
+  if expression then
+    return reduce_all(name, expression, prepared)
+  end
+  expression, prepared = recent.find_along(name, source, given == nil and inputs)
+  if expression then
+    return prepared(expression)
+  end
+
+  local element, options
+  expression, element, options = read(name, source, inputs, given)
+  if options.axis ~= nil then
+    prepared = prepare_along(name, expression, element, options)
+    recent.keep_along(name, source, expression, given == nil and inputs, prepared)
+    return prepared(expression)
+  elseif IS_MOMENT[name] then
+    local total <close> = prepare_along(name, expression, element, options)(expression)
     return number_in(total)
   end
-  job.result = type_along_axis(name, element, options.type ~= nil, has_doubles)
-  return along_axis(job)
+  prepared = kernels_for(name, expression, elements.computed_as(element))
+  recent.keep(name, text, expression, named, given, prepared)
+  return reduce_all(name, expression, prepared)
 end
 
 for _, name in ipairs { "sum", "min", "max", "argmin", "argmax", "mean", "variance" } do
   M[name] = function(source, inputs, given)
-    local is_bare = inputs == nil and objects.class_of(source) == "buffer"
-    -- No expression holds a NUL.
-    local text, named = is_bare and "\0" or source, is_bare and { x = source } or inputs
-    local expression, kernels = recent.find(name, text, named, given)
-    if not expression then
-      local element, options
-      expression, element, options = read(name, source, inputs, given)
-      if options.axis ~= nil or IS_MOMENT[name] then
-        return reduce_along(name, expression, element, options)
-      end
-      kernels = kernels_for(name, expression, elements.computed_as(element))
-      recent.keep(name, text, expression, named, given, kernels)
-    end
-    return reduce_all(name, expression, kernels)
+    return reduce(name, source, inputs, given)
   end
 end
 

@@ -7,6 +7,7 @@ local elements = require "clbuild.algorithm.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
+local recent = require "clbuild.algorithm.recent"
 local shapes = require "clbuild.support.shapes"
 local warps = require "clbuild.algorithm.warps"
 local whole = require "clbuild.algorithm.whole"
@@ -21,27 +22,27 @@ local FILTER_KEYS = list.set { "inputs", "preamble", "link" }
 local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
 
 ---@class clbuild.Pass
----@field expression clbuild.Expression
 ---@field key string
 ---@field defines table for scan.cl and monoid.cl
 ---@field total_size integer
 ---@field identity number
 ---@field body string? of the element's function
+---@field kernels clbuild.Kernels? once it is prepared
 
 ---An identity goes in once for each tile, so a mere starting value would give nonsense.
----@param workspace clbuild.Workspace
----@param kernels clbuild.Kernels
 ---@param pass clbuild.Pass
-local function check_identity(workspace, kernels, pass)
+---@param expression clbuild.Expression
+local function check_identity(pass, expression)
+  local kernels = pass.kernels --[[@as clbuild.Kernels]]
   if kernels.by_name.identity_twice and kernels.notes.identity ~= pass.identity then
     local value = pass.defines.VALUE
-    local result = workspace:scratch("result", value, 1)
+    local result = expression.workspace:scratch("result", value, 1)
     kernels:run("identity_twice", 1, result, pass.identity)
     local twice, once = result[1], cl.value(value, pass.identity).value
     check.that(
       twice == once or once ~= once,
       "identity",
-      ("a value that '%s' leaves as it is"):format(pass.expression.op),
+      ("a value that '%s' leaves as it is"):format(expression.op),
       pass.identity
     )
     kernels.notes.identity = pass.identity
@@ -49,10 +50,11 @@ local function check_identity(workspace, kernels, pass)
 end
 
 ---@param pass clbuild.Pass
----@return clbuild.Kernels
-local function kernels_for(pass)
-  local expression, workspace = pass.expression, pass.expression.workspace
-  local kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
+---@param expression clbuild.Expression
+---@return clbuild.Pass
+local function prepare(pass, expression)
+  local workspace = expression.workspace
+  pass.kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
     local sizes = { VALUE_BYTES = cl.sizeof(pass.defines.VALUE) }
     return expression:into({
       file = "scan.cl",
@@ -60,23 +62,22 @@ local function kernels_for(pass)
       defines = list.merge(pass.defines, warps(workspace), sizes),
     }, nil, pass.body)
   end)
-  check_identity(workspace, kernels, pass)
-  return kernels
+  check_identity(pass, expression)
+  return pass
 end
 
 ---Runs the first two steps.
 ---@param pass clbuild.Pass
----@param kernels clbuild.Kernels
+---@param expression clbuild.Expression
 ---@return clbuild.Buffer result with the total of all the elements
 ---@return fun(out: clbuild.Buffer) finish the third step
-local function start(pass, kernels)
-  local expression, workspace = pass.expression, pass.expression.workspace
-  local count = expression.count
+local function start(pass, expression)
+  local kernels = pass.kernels --[[@as clbuild.Kernels]]
+  local workspace, count = expression.workspace, expression.count
   local tiles = kernels:tiles(count)
-  local totals, result =
-    workspace:scratch("totals", "uchar", (tiles + 1) * pass.total_size),
-    workspace:scratch("result", pass.defines.RESULT, 1)
+  local totals = workspace:scratch("totals", "uchar", (tiles + 1) * pass.total_size)
   expression:run(kernels, "tile_totals", tiles, { totals, pass.identity, count })
+  local result = workspace:scratch("result", pass.defines.RESULT, 1)
   kernels:run("scan_totals", 1, result, totals, pass.identity, tiles)
   return result,
     function(out)
@@ -85,12 +86,13 @@ local function start(pass, kernels)
 end
 
 ---@param pass clbuild.Pass
+---@param expression clbuild.Expression
 ---@param is_in_place boolean? then a late tile could not be read again, so it takes three steps
 ---@return fun(out: clbuild.Buffer) write
-local function writer_for(pass, is_in_place)
-  local kernels, expression = kernels_for(pass), pass.expression
+local function writer_for(pass, expression, is_in_place)
+  local kernels = pass.kernels --[[@as clbuild.Kernels]]
   if is_in_place or not kernels.wide then
-    return select(2, start(pass, kernels))
+    return select(2, start(pass, expression))
   end
   local tiles = kernels:tiles(expression.count)
   local words = (tiles + tiles // kernels.group + 1) * shapes.cover(pass.total_size, 2)
@@ -102,6 +104,7 @@ end
 
 ---@param buffer clbuild.Buffer
 ---@param options table
+---@return clbuild.Expression
 ---@return clbuild.Pass
 local function pass_over(buffer, options)
   local expression, op, identity =
@@ -135,25 +138,25 @@ local function pass_over(buffer, options)
     identity
   )
   local key = ("scan %s %s %s %s"):format(element, exclusive or false, identity == nil, op == nil)
-  return {
-    expression = expression,
-    key = key,
-    defines = defines,
-    total_size = size,
-    identity = identity or 0,
-  }
+  local pass = { key = key, defines = defines, total_size = size, identity = identity or 0 }
+  return expression, prepare(pass, expression)
 end
 
 ---@param buffer clbuild.Buffer
 ---@param given table?
 ---@return clbuild.Buffer
 function M.scan(buffer, given)
-  local options = elements.options(given, SCAN_KEYS)
-  local pass = pass_over(buffer, options)
-  local element, out = options.type or buffer.type, options.out
-  check.that(not out or out.type == element, "out", "a buffer of " .. element, out)
-  local write = writer_for(pass, out == buffer)
-  return pass.expression.workspace:produce(out, element, pass.expression.shape, write)
+  local expression, pass, out = recent.find("scan", "x", { x = buffer }, given)
+  local element = expression and buffer.type
+  if not expression then
+    local options = elements.options(given, SCAN_KEYS)
+    expression, pass = pass_over(buffer, options)
+    element, out = options.type or buffer.type, options.out
+    check.that(not out or out.type == element, "out", "a buffer of " .. element, out)
+    recent.keep("scan", "x", expression, { x = buffer }, given, pass)
+  end
+  local write = writer_for(pass, expression, out == buffer)
+  return expression.workspace:produce(out, element, expression.shape or expression.count, write)
 end
 
 ---@param buffer clbuild.Buffer
@@ -163,9 +166,9 @@ end
 ---@return number?
 function M.reduce(buffer, op, identity, given)
   local options = check.options(given, REDUCE_KEYS)
-  local pass =
+  local expression, pass =
     pass_over(buffer, list.merge(options, { op = check.text(op, "op"), identity = identity }))
-  local result = start(pass, kernels_for(pass))
+  local result = start(pass, expression)
   return (#buffer > 0 or identity) and result[1] or nil
 end
 
@@ -173,10 +176,24 @@ end
 local IS_KEPT = 'bool clbuild_is_kept =\n#include "expression"\nreturn clbuild_is_kept;'
 
 ---@param buffer clbuild.Buffer
+---@return string type of a position in it
+local function place_for(buffer)
+  return #buffer < 1 << 32 and "uint" or "ulong"
+end
+
+---Halves are moved as their bits, since not every device can load one.
+---@param buffer clbuild.Buffer
+---@return clbuild.Type
+local function moved_as(buffer)
+  return buffer.type == "half" and "ushort" or buffer.type
+end
+
+---@param buffer clbuild.Buffer
 ---@param condition string
 ---@param given table?
----@return clbuild.Buffer
-function M.filter(buffer, condition, given)
+---@return clbuild.Expression
+---@return clbuild.Pass
+local function filtering_pass(buffer, condition, given)
   local options = check.options(given, FILTER_KEYS)
   local inputs = list.merge(
     options.inputs ~= nil and check.table(options.inputs, "inputs") or nil,
@@ -186,21 +203,32 @@ function M.filter(buffer, condition, given)
   local expression = Expression.new(condition, inputs, options)
   local expected = "inputs that stretch to the buffer's shape"
   check.that(expression.count == #buffer, "inputs", expected, options.inputs)
-  local place = #buffer < 1 << 32 and "uint" or "ulong"
-  -- Halves are moved as their bits, since not every device can load one.
-  local element = buffer.type == "half" and "ushort" or buffer.type
-  local defines = { VALUE = "int", ADD = place, RESULT = place, KEPT = elements.in_code(element) }
+  local place = place_for(buffer)
+  local defines =
+    { VALUE = "int", ADD = place, RESULT = place, KEPT = elements.in_code(moved_as(buffer)) }
   local pass = {
-    expression = expression,
     key = "filter\0" .. place,
     defines = defines,
     total_size = cl.sizeof(place),
     identity = 0,
     body = IS_KEPT,
   }
-  local kept, finish = start(pass, kernels_for(pass))
+  return expression, prepare(pass, expression)
+end
+
+---@param buffer clbuild.Buffer
+---@param condition string
+---@param given table?
+---@return clbuild.Buffer
+function M.filter(buffer, condition, given)
+  local expression, pass = recent.find("filter", condition, { x = buffer }, given)
+  if not expression or pass.defines.ADD ~= place_for(buffer) then
+    expression, pass = filtering_pass(buffer, condition, given)
+    recent.keep("filter", condition, expression, { x = buffer }, given, pass)
+  end
+  local kept, finish = start(pass, expression)
   return expression.workspace:produce(nil, buffer.type, kept[1], function(out)
-    local bits <close> = out:as(element)
+    local bits <close> = out:as(moved_as(buffer))
     finish(bits)
   end)
 end
@@ -226,14 +254,9 @@ function M.total_runs(values, starts, runs, options)
     ["PLUS(x, y)"] = "((x) + (y))",
     ["STARTS(i)"] = "in_starts[i]",
   })
-  local write = writer_for {
-    expression = expression,
-    key = "runs",
-    defines = defines,
-    total_size = 16,
-    identity = 0,
-  }
-  return expression.workspace:produce(nil, result, runs, write)
+  local pass =
+    prepare({ key = "runs", defines = defines, total_size = 16, identity = 0 }, expression)
+  return expression.workspace:produce(nil, result, runs, writer_for(pass, expression))
 end
 
 return M
