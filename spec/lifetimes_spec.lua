@@ -96,6 +96,22 @@ describe("dropped buffers", function()
       "CLBUILD_CHECK=0"
     )
   end)
+
+  it("that are small are reused too, but never in place of larger ones", function()
+    t.script(
+      [[
+      local function cycle(counts)
+        for _, count in ipairs(counts) do
+          t.ctx:buffer("int", count, { zero = false }):release()
+        end
+      end
+      cycle { 2, 3, 4, 5, 9, 1 }
+      shim.fail_calls(1, 1, -30, "clCreateBuffer")
+      cycle { 3, 4, 5, 9 }
+      assert(not pcall(cycle, { 2 }))]],
+      "CLBUILD_CHECK=0"
+    )
+  end)
 end)
 
 describe("the end of the process", function()

@@ -5,8 +5,8 @@
 
 #include "runtime/model.h"
 
-/* Takes over the handle and returns true, if there is room. Only the default queue may still have
- * work for it. */
+/* Takes over the handle and returns true, if there is room or a smaller spare to give way. Only the
+ * default queue may still have work for it. */
 bool spares_offer(Context *context, cl_mem handle, size_t bytes);
 
 /* NULL if there is none of that size. */
