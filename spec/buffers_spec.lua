@@ -207,3 +207,49 @@ describe("an array", function()
     t.fails("argument", "did you mean 'char'", ctx.buffer, ctx, "int8_t", 1)
   end)
 end)
+
+describe("a long string", function()
+  local OPENING = [[
+    local function pattern(bytes) -- its period divides no page or stage
+      return ("0123456789abcdefghijklmnopqrstuvwxyz!"):rep(bytes // 37 + 1):sub(1, bytes)
+    end ]]
+
+  it("is read whole, and is a key like any other", function()
+    t.script(OPENING .. [[
+      local text = pattern(5 << 20)
+      local function check(array)
+        local keyed = { [array:read_bytes()] = true, [array:read_bytes(8, -3)] = true }
+        assert(keyed[text] and keyed[text:sub(8, -3)])
+      end
+      check(t.ctx:buffer("uchar", text))
+      check(t.ctx:host("uchar", text))
+      t.ctx:trace(t.folder() .. "/trace.json", check, t.ctx:buffer("uchar", text))]])
+  end)
+
+  it("that cannot be allocated is an error, and leaves Lua's allocator as it was", function()
+    t.script(OPENING .. [[
+      local text, refused = pattern(5 << 20), 0
+      for _, array in ipairs { t.ctx:buffer("uchar", text), t.ctx:host("uchar", text) } do
+        for nth = 1, 8 do
+          local ok, bytes = shim.starve(nth, function() return array:read_bytes() end)
+          assert(not ok or bytes == text)
+          refused = refused + (ok and 0 or 1)
+        end
+      end
+      assert(refused >= 4 and refused < 16, refused)]])
+  end)
+
+  it("is written in stages to NVIDIA's devices, any of which may fail", function()
+    if t.on "remote" then
+      pending "the remote driver is too slow"
+    end
+    t.script(OPENING .. [[
+      shim.mode "NVIDIA's"
+      local text = pattern((66 << 20) + 5)
+      local buffer = t.ctx:buffer("uchar", #text + 20)
+      shim.fail_calls(9, 1, -30, "clEnqueueWriteBuffer")
+      assert(not pcall(buffer.write, buffer, text, 11))
+      assert(buffer:slice(4):write(text, 8) and buffer:read_bytes(11, -11) == text)
+      assert(buffer[10] == 0 and buffer[#text + 11] == 0)]])
+  end)
+end)

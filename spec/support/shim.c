@@ -21,6 +21,7 @@ enum {
     OUT_OF_RESOURCES = -5,
     BUILD_PROGRAM_FAILURE = -11,
     ARG_INFO_NOT_AVAILABLE = -19,
+    DEVICE_VENDOR_ID = 0x1001,
     DEVICE_AVAILABLE = 0x1027,
     DEVICE_VERSION = 0x102F,
     DEVICE_EXTENSIONS = 0x1030,
@@ -114,6 +115,9 @@ static int distort(const char *name, Word *w, int code) {
     if (is_in("OpenCL 1.2") && strcmp(name, "clGetDeviceInfo") == 0 &&
         as_int(w[1]) == DEVICE_VERSION)
         return answer(w + 2, "OpenCL 1.2 ", sizeof "OpenCL 1.2 ");
+    if (is_in("NVIDIA's") && strcmp(name, "clGetDeviceInfo") == 0 &&
+        as_int(w[1]) == DEVICE_VENDOR_ID)
+        return answer(w + 2, &(int){0x10DE}, sizeof(int));
     if (is_in("no doubles") && strcmp(name, "clGetDeviceInfo") == 0 &&
         as_int(w[1]) == DEVICE_EXTENSIONS && w[3])
         for (char *found; (found = strstr(w[3], "cl_khr_fp64"));)

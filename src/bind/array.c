@@ -1,6 +1,7 @@
 #include "bind/array.h"
 
 #include "bind/struct.h"
+#include "marshal/bytes.h"
 #include "marshal/convert.h"
 #include "marshal/scratch.h"
 #include "marshal/state.h"
@@ -169,6 +170,10 @@ const void *contents_data(lua_State *L, const Contents *contents) {
 int array_push_elements(lua_State *L, Reader *read, Span span, bool as_bytes) {
     const Array *array = lua_touserdata(L, 1);
     size_t bytes = span.count * array->view.type->size;
+    if (as_bytes && bytes >= LONG_STRING_BYTES) {
+        read(L, span, push_blank_string(L, bytes));
+        return 1;
+    }
     if (!as_bytes)
         check_table_size(L, span.count);
     void *copy = scratch_push(L, bytes);

@@ -2,6 +2,7 @@
 
 #include "bind/host.h"
 #include "bind/struct.h"
+#include "marshal/bytes.h"
 #include "marshal/convert.h"
 #include "runtime/allocate.h"
 #include "runtime/memory.h"
@@ -47,9 +48,10 @@ static const View *live_view(lua_State *L) {
 }
 
 static void read_span(lua_State *L, Span span, void *out) {
-    if (member_context(L, 1)->default_queue->may_run_long)
-        check(L, allocate_small_reads(member_context(L, 1)));
-    check(L, transfer_read(member_context(L, 1), live_view(L), span, out));
+    Context *context = member_context(L, 1);
+    if (context->default_queue->may_run_long)
+        check(L, allocate_pinned_once(context, &context->small_reads, SMALL_READ_BYTES));
+    check(L, transfer_read(context, live_view(L), span, out));
 }
 
 static void write_span(lua_State *L, Span span, const void *from) {
@@ -73,11 +75,11 @@ static const Memory *push_mapping(lua_State *L, Span span, cl_mem_flags access) 
 static int buffer_read_bytes(lua_State *L) {
     Span span = check_span(L, 2, live_view(L)->count);
     size_t bytes = span.count * live_view(L)->type->size;
-    if (!transfer_prefers_mapping(member_context(L, 1), bytes))
+    if (bytes < LONG_STRING_BYTES || !transfer_prefers_mapping(member_context(L, 1)))
         return array_push_elements(L, read_span, span, true);
     const Memory *mapping = push_mapping(L, span, CL_MEM_READ_ONLY);
     lua_toclose(L, -1);
-    lua_pushlstring(L, mapping->mapped, bytes); /* Lua runs finalizers only after the copy */
+    push_long_string(L, mapping->mapped, bytes); /* Lua runs finalizers only after the copy */
     return 1;
 }
 
@@ -105,7 +107,14 @@ static int buffer_write(lua_State *L) {
     const View *view = live_view(L);
     lua_settop(L, 3);
     Contents contents = contents_check(L, 2, view->type, false);
-    write_span(L, check_placement(L, 3, contents.count, view->count), contents_data(L, &contents));
+    Span span = check_placement(L, 3, contents.count, view->count);
+    Context *context = member_context(L, 1);
+    if (!contents.host && transfer_prefers_stages(context, view_span(view, span).count)) {
+        check(L, allocate_pinned_once(context, &context->stages, STAGES_BYTES));
+        check(L, transfer_write_in_stages(context, view, span, contents.data));
+    } else {
+        write_span(L, span, contents_data(L, &contents));
+    }
     lua_pushvalue(L, 1);
     return 1;
 }

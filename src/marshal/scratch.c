@@ -1,6 +1,7 @@
 #include "marshal/scratch.h"
 
 #include "marshal/errors.h"
+#include "os/pages.h"
 
 enum { LARGEST_COLLECTED_BLOCK = 16 * 1024 };
 
@@ -67,5 +68,6 @@ void *scratch_push(lua_State *L, size_t bytes) {
     block->bytes = bytes;
     if (!block->memory)
         fail(L, "limit", "the host is out of memory: %zu bytes are needed", bytes);
+    pages_prefer_huge(block->memory, bytes);
     return block->memory;
 }

@@ -63,6 +63,12 @@ bool page_was_written(char *page) {
     return fault_count(RUSAGE_THREAD) == before;
 }
 
+void pages_prefer_huge(void *block, size_t bytes) {
+    size_t page = page_size(), lead = -(uintptr_t)block % page;
+    if (block && bytes >= 4 << 20)
+        madvise((char *)block + lead, (bytes - lead) / page * page, MADV_HUGEPAGE);
+}
+
 void pages_forget(char *start, size_t bytes) {
     madvise(start, bytes, MADV_DONTNEED);
 }

@@ -146,17 +146,16 @@ Status allocate_pinned(Context *context, View *view, const void *data) {
     return NULL;
 }
 
-Status allocate_small_reads(Context *context) {
-    enum { SMALL_READ_BYTES = 16 << 10 };
-    View view = {.type = type_vector(SCALAR_UCHAR, 1), .count = SMALL_READ_BYTES};
-    if (context->small_reads.memory)
+Status allocate_pinned_once(Context *context, View *own, size_t bytes) {
+    View view = {.type = type_vector(SCALAR_UCHAR, 1), .count = bytes};
+    if (own->memory)
         return NULL;
     TRY(view_new_memory(&view, CL_MEM_READ_WRITE));
     Status status = create_pinned(context, view.memory, view.count);
     if (status)
         view_release(context, &view);
     else
-        context->small_reads = view;
+        *own = view;
     return status;
 }
 

@@ -23,8 +23,8 @@ Status allocate_buffer(Context *context, View *view, BufferRequest request);
 /* Host memory that the device reaches at full speed. With no data it is zeros. */
 Status allocate_pinned(Context *context, View *view, const void *data);
 
-/* Gives the context the memory that speeds up short reads, unless it has it. */
-Status allocate_small_reads(Context *context);
+/* Gives one of the context's own views pinned memory, unless it has it. */
+Status allocate_pinned_once(Context *context, View *own, size_t bytes);
 
 Status allocate_image(Context *context, View *view, const cl_image_format *format,
                       const cl_image_desc *shape, const void *data);

@@ -59,6 +59,8 @@ static void destroy(Context *context) {
     evidence_free_spares(context);
     if (context->small_reads.memory)
         view_release(context, &context->small_reads);
+    if (context->stages.memory)
+        view_release(context, &context->stages);
     trace_free(context->trace);
     while (context->queues)
         queue_destroy(context, context->queues);

@@ -21,6 +21,9 @@ Status device_measure(cl_device_id id, Device *device) {
     TRY(device_query(id, CL_DEVICE_TYPE, sizeof type, &type));
     device->is_simulator = (type & CL_DEVICE_TYPE_CPU) && (type & CL_DEVICE_TYPE_GPU);
     device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !device->is_simulator;
+    cl_uint vendor;
+    TRY(device_query(id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor));
+    device->is_nvidia = vendor == 0x10DE;
     char version[512] = "";
     clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
     device->is_remote = strstr(version, "pocl-remote") != NULL;

@@ -10,7 +10,7 @@ typedef struct Device {
     size_t max_item_sizes[3];
     cl_ulong local_bytes, constant_bytes, allocation_bytes;
     cl_uint address_bits, alignment_bits;
-    bool is_cpu;
+    bool is_cpu, is_nvidia;
     bool is_simulator; /* Oclgrind, which runs a queue inside the call that flushes it */
     bool is_remote;    /* PoCL's, which in 6.0 sends its server the whole buffer for a sub-buffer */
 } Device;

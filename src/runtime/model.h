@@ -123,6 +123,7 @@ typedef struct Context {
     Evidence *spare_evidence; /* linked */
     size_t inspection_bytes;  /* that pending launches hold for their checks */
     View small_reads;         /* pinned memory that short reads arrive in */
+    View stages;              /* and that long writes leave from */
 
     Queue *queues; /* all of them, linked */
     Queue *default_queue;

@@ -64,6 +64,29 @@ Status transfer_write(Context *context, const View *buffer, Span span, const voi
     return command_close_blocking(&command, code, "clEnqueueWriteBuffer");
 }
 
+/* Fills one half of the pinned memory while the device takes the other. */
+Status transfer_write_in_stages(Context *context, const View *buffer, Span span, const char *from) {
+    enum { HALF = STAGES_BYTES / 2 };
+    Span bytes = view_span(buffer, span);
+    Command command = command_on_default_queue(context, "write");
+    TRY(wait_for_other_queues(context, buffer->memory, true));
+    TRY(command_open_blocking(&command));
+    cl_command_queue queue = command.queue->handle;
+    cl_int code = CL_SUCCESS;
+    for (size_t done = 0; done < bytes.count && code == CL_SUCCESS; done += HALF) {
+        size_t count = bytes.count - done < HALF ? bytes.count - done : HALF;
+        char *stage = (char *)context->stages.memory->mapped + done % STAGES_BYTES;
+        memcpy(stage, from + done, count);
+        code = clFinish(queue);
+        if (code == CL_SUCCESS)
+            code = clEnqueueWriteBuffer(queue, buffer->memory->handle, CL_FALSE, bytes.first + done,
+                                        count, stage, 0, NULL, NULL);
+        if (code == CL_SUCCESS)
+            code = done + count < bytes.count ? clFlush(queue) : clFinish(queue);
+    }
+    return command_close_blocking(&command, code, "clEnqueueWriteBuffer");
+}
+
 cl_int enqueue_pattern(cl_command_queue queue, cl_mem memory, const void *pattern, size_t size,
                        Span bytes, cl_event *event) {
     /* Drivers fill by the element, so a wide one is faster, and keeps their counters small. */

@@ -4,9 +4,13 @@
 
 #include "runtime/model.h"
 
-/* These two block. */
+/* The sizes of the context's `small_reads` and `stages`. */
+enum { SMALL_READ_BYTES = 16 << 10, STAGES_BYTES = 8 << 20 };
+
+/* These three block. The last needs the context's `stages`. */
 Status transfer_read(Context *context, const View *buffer, Span span, void *into);
 Status transfer_write(Context *context, const View *buffer, Span span, const void *from);
+Status transfer_write_in_stages(Context *context, const View *buffer, Span span, const char *from);
 
 Status transfer_fill(Context *context, const View *buffer, Span span, const void *element);
 
@@ -16,10 +20,15 @@ Status transfer_copy(Context *context, const View *to, size_t at, const View *fr
 /* Makes `mapping`, a new memory whose access says how, the host's window on part of the buffer. */
 Status transfer_map(Context *context, const View *buffer, Span span, Memory *mapping);
 
-/* Whether a mapping saves a copy that is worth its own cost. A trace would not show it. */
-static inline bool transfer_prefers_mapping(const Context *context, size_t bytes) {
+/* Whether a mapping saves a copy. A trace would not show it. */
+static inline bool transfer_prefers_mapping(const Context *context) {
     const Device *device = context->default_queue->device;
-    return bytes >= 1 << 20 && device->is_cpu && !device->is_remote && !context->trace;
+    return device->is_cpu && !device->is_remote && !context->trace;
+}
+
+/* NVIDIA's driver also sends unpinned memory in stages, but in smaller and slower ones. */
+static inline bool transfer_prefers_stages(const Context *context, size_t bytes) {
+    return bytes >= 64 << 20 && context->default_queue->device->is_nvidia && !context->trace;
 }
 
 /* Repeats a pattern, whose size is a power of two up to 128, over a span of bytes. */
