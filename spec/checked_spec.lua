@@ -249,6 +249,38 @@ describe("an image function for another kind of pixel", function()
 end)
 
 describe("when NVIDIA's driver gives up after a fault", function()
+  it("the error names the kernel, whichever call is the first to hear of it", function()
+    t.script(
+      [[
+      local out, wild = t.ctx:buffer("int", 4), t.kernel "kernel void wild(global int *o) { *o = 1; }"
+      for _, case in ipairs {
+        { "clEnqueueMapBuffer", out.read, out },
+        { "clEnqueueMapBuffer", out.map, out },
+        { "clEnqueueMapBuffer", t.ctx.host, t.ctx, "int", 1 },
+        { "clCreateBuffer", t.ctx.buffer, t.ctx, "int", 1 },
+        { "clEnqueueFillBuffer", out.fill, out, 1 },
+      } do
+        wild:run(1, out)
+        shim.fail_calls(1, 1, -36, case[1])
+        t.fails("device", { "kernel 'wild'", "the process must restart" }, table.unpack(case, 2))
+      end]],
+      "CLBUILD_CHECK=0"
+    )
+  end)
+
+  it(
+    "a checked launch names its own kernel, if it hears of it while the checks are queued",
+    function()
+      t.script(
+        [[
+      local out, wild = t.ctx:buffer("int", 4), t.kernel "kernel void wild(global int *o) { *o = 1; }"
+      shim.fail_calls(2, 1, -36, "clEnqueueCopyBuffer") -- the slice's way back
+      t.fails("fault", "kernel 'wild' accessed", wild.run, wild, 1, out:slice(1, 2))]],
+        "CLBUILD_CHECK=1"
+      )
+    end
+  )
+
   for _, checked in ipairs { "0", "1" } do
     it("the error names the kernel, with CLBUILD_CHECK=" .. checked, function()
       if not t.on "nvidia" then
@@ -258,8 +290,8 @@ describe("when NVIDIA's driver gives up after a fault", function()
         t.script(
           ([[
           local out = t.ctx:buffer("int", 1)
-          local ran = t.kernel("kernel void wild(global int *o) { o[1L << 40] = 1; }"):enqueue(1, out)
-          local _, err = pcall(function() %s end)
+          local wild = t.kernel "kernel void wild(global int *o) { o[1L << 40] = 1; }"
+          local _, err = pcall(function() local ran = wild:enqueue(1, out) %s end)
           assert(t.has(err, "kernel 'wild'", "the process must restart").kernel == "wild")
           t.has(select(2, pcall(function() return t.ctx:buffer("int", { 1 }):read() end)), "the process must restart")]]):format(
             wait

@@ -37,7 +37,7 @@ static void make_way(Context *context, const View *view) {
 static Status conclude(Context *context, const View *view, Status status) {
     if (status) {
         memory_release_storage(context, view->memory);
-        return status;
+        return status_minding_loss(context, status);
     }
     view->memory->bytes = view_bytes(view);
     *context->bytes_in_use += view->memory->bytes;
@@ -156,7 +156,7 @@ Status allocate_pinned_once(Context *context, View *own, size_t bytes) {
         view_release(context, &view);
     else
         *own = view;
-    return status;
+    return status_minding_loss(context, status);
 }
 
 Status allocate_image(Context *context, View *view, const cl_image_format *format,

@@ -110,7 +110,8 @@ Status command_close(Command *command, cl_int code, const char *call) {
         command_cancel(command);
     Task *task = command->task;
     if (!task)
-        return status_of(code, call);
+        return code == CL_SUCCESS ? NULL
+                                  : status_minding_loss(command->context, status_of(code, call));
 
     memcpy(task->label.text, command->label, strnlen(command->label, sizeof(Label) - 1));
     task->is_kernel = command->is_kernel;

@@ -152,8 +152,10 @@ Status launch_submit(Kernel *kernel, Range *range, Command *command) {
     cl_int code = CL_SUCCESS;
     Status status = is_checked ? checked_enqueue(kernel, range, command, enqueue, &code) : NULL;
     if (status) {
+        if (command->task->last_event) /* the kernel is in the queue, and may be the cause */
+            queue->last_kernel = kernel->context->last_kernel = kernel->label;
         command_cancel(command);
-        return status;
+        return status_minding_loss(kernel->context, status);
     }
     if (command_close(command, is_checked ? code : (code = enqueue(kernel, range, command)),
                       "clEnqueueNDRangeKernel"))

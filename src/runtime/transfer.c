@@ -163,7 +163,7 @@ Status transfer_map(Context *context, const View *buffer, Span span, Memory *map
     mapping->mapped = clEnqueueMapBuffer(context->default_queue->handle, source->handle, CL_TRUE,
                                          CL_MAP_READ | (writes ? CL_MAP_WRITE : 0), bytes.first,
                                          bytes.count, 0, NULL, NULL, &code);
-    TRY(status_of(code, "clEnqueueMapBuffer"));
+    TRY(status_minding_loss(context, status_of(code, "clEnqueueMapBuffer")));
     mapping->source = source;
     source->references++;
     source->mappings++;

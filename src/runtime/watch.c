@@ -88,6 +88,12 @@ Status status_if_device_lost(const Context *context, const char *kernel, cl_int 
     return status;
 }
 
+Status status_minding_loss(const Context *context, Status status) {
+    if (status)
+        TRY(status_if_device_lost(context, context->last_kernel.text, status->code, status->call));
+    return status;
+}
+
 static Status failure_of(const Context *context, const Task *task, cl_int state) {
     Phrase subject = phrase(task->is_kernel ? "kernel '%s'" : "the %s", task->label.text);
     if (task->abandoned)

@@ -21,6 +21,9 @@ Status watch_report(Context *context);
 Status status_if_device_lost(const Context *context, const char *kernel, cl_int code,
                              const char *call);
 
+/* Any call can be the first to hear that the device is lost. Other statuses pass through. */
+Status status_minding_loss(const Context *context, Status status);
+
 /* Words the failure of a task that is in the error state `state`, and marks it as reported. */
 NEVER_NULL Status watch_report_task(Context *context, Task *task, cl_int state);
 
