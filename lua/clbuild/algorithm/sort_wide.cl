@@ -61,10 +61,9 @@ static inline int walk_back(global uint *column, int other, int patience, uint *
         UNROLL for (int k = 0; k < LOOKS; k++)
             words[k] = peek(column + max(from - k, 0) * DIGITS);
         UNROLL for (int k = 0; k < LOOKS; k++) {
-            if (other == from - k && other >= 0 && words[k]) {
-                *sum += words[k] % IN_TILE;
-                other = words[k] & SO_FAR ? -1 : other - 1;
-            }
+            bool is_next = (other == from - k) & (other >= 0) & (words[k] != 0);
+            *sum += is_next ? words[k] % IN_TILE : 0;
+            other = !is_next ? other : words[k] & SO_FAR ? -1 : other - 1;
         }
         patience -= other == from;
     }
@@ -72,8 +71,7 @@ static inline int walk_back(global uint *column, int other, int patience, uint *
 }
 
 // The keys in earlier tiles that have this work item's digit. No driver promises that another
-// group is running, so one that has waited long enough counts the late tile itself. PoCL gets this
-// wrong if the barriers are skipped when none is late.
+// group is running, so one that has waited long enough counts the late tile itself.
 INLINED static inline uint count_before(global uint *board, global const KEY *keys, int shift,
                                         local uint *tally, local int *latest) {
     int id = get_local_id(0), other = (int)get_group_id(0) - 1, patience = PATIENCE, late;
@@ -85,6 +83,8 @@ INLINED static inline uint count_before(global uint *board, global const KEY *ke
         tally[id] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
         late = *latest;
+        if (late < 0 && !IS_CPU) // PoCL gets this short cut wrong
+            break;
         for (int at = id; late >= 0 && at < TILE; at += GROUP)
             atomic_inc(&tally[digit_of(keys[late * TILE + at], shift)]);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -150,11 +150,13 @@ IN_WARPS kernel void move_keys(global KEY *keys_out, global const KEY *keys, glo
         uint digit = digit_of(own[k], shift), rank = next[id / WARP][digit];
         uint peers = warp_peers(digit, (local uint *)room);
         ranks[k] = rank += popcount(peers & ((1u << LANE) - 1));
-        if (peers >> LANE == 1)
+        if (IS_LAST_OF(peers))
             next[id / WARP][digit] = rank + 1;
+        if (HAS_VOTES) // or else the room holds masks for now
+            ((local KEY *)room)[rank] = own[k];
         warp_barrier();
     }
-    UNROLL for (int k = 0; k < ITEMS; k++)
+    UNROLL for (int k = 0; k < ITEMS && !HAS_VOTES; k++)
         ((local KEY *)room)[ranks[k]] = own[k];
 
     uint before = count_before(board, keys + first, shift, tally, &latest);

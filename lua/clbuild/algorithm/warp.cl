@@ -7,7 +7,8 @@
 //   peek(word)                 a word of global memory that another group may be changing
 
 #define WARP (GROUP < 32 ? GROUP : 32)
-#define LANE ((int)get_local_id(0) % WARP)
+#define LANE ((int)((uint)get_local_id(0) % WARP))
+#define IS_LAST_OF(peers) (((peers) & ~1u << LANE) == 0)
 
 // PoCL 3.1's compiler can crash if it is left to inline a function with a barrier.
 #define INLINED __attribute__((always_inline))
@@ -17,10 +18,11 @@
 #define IN_WARPS
 #define HAS_VOTES 1
 static inline void warp_barrier(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
-static inline uint warp_votes(uint vote) {
-    uint votes;
-    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
-                     : "=r"(votes) : "r"(vote));
+// It inverts the votes on the multiplier, which is otherwise idle, by a -1 that cannot be folded.
+static inline uint warp_agreeing(uint vote) {
+    uint votes, minus_one = -get_local_size(1);
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1;"
+                     "@!p mad.lo.u32 %0, %0, %2, %2; }" : "=r"(votes) : "r"(vote), "r"(minus_one));
     return votes;
 }
 
@@ -29,7 +31,7 @@ static inline uint warp_votes(uint vote) {
 #define IN_WARPS __attribute__((intel_reqd_sub_group_size(32)))
 #define HAS_VOTES 1
 INLINED static inline void warp_barrier(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }
-INLINED static inline uint warp_votes(uint vote) { return sub_group_ballot(vote).x; }
+INLINED static inline uint warp_agreeing(uint vote) { return sub_group_ballot(vote).x ^ (vote ? 0 : ~0u); }
 
 #else
 
@@ -43,10 +45,8 @@ INLINED static inline uint warp_peers(uint byte, local uint *masks) {
 #if HAS_VOTES
     uint peers = ~0u;
 #pragma unroll
-    for (uint bit = 1; bit < 256; bit *= 2) {
-        uint votes = warp_votes(byte & bit);
-        peers &= byte & bit ? votes : ~votes;
-    }
+    for (uint bit = 1; bit < 256; bit *= 2)
+        peers &= warp_agreeing(byte & bit);
     warp_barrier();
 #else
     local uint *mask = masks + get_local_id(0) / WARP * 256 + byte;
@@ -54,7 +54,7 @@ INLINED static inline uint warp_peers(uint byte, local uint *masks) {
     warp_barrier();
     uint peers = *mask;
     warp_barrier();
-    if (peers >> LANE == 1)
+    if (IS_LAST_OF(peers))
         *mask = 0;
 #endif
     return peers;
