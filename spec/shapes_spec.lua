@@ -171,6 +171,15 @@ describe("a stray index into a whole input", function()
       ctx:buffer("int", { -3 }),
       { axis = 1 }
     )
+    t.fails("argument", "positions[2] is -1", algorithm.take, a, ctx:buffer("ulong", { 0, -1 }))
+    t.fails(
+      "argument",
+      "has 0 elements",
+      algorithm.take,
+      ctx:buffer("int", 0),
+      ctx:buffer("int", 1)
+    )
+    assert.same({ a[6], a[1] }, algorithm.take(a, ctx:buffer("char", { -1, -6 })):read())
     t.fails("argument", "integers", algorithm.take, a, ctx:buffer("float", 1))
   end)
 end)
