@@ -229,8 +229,6 @@ def array_select():
 def array_random():
     generator = xp.random.default_rng(1)
     uniform, normal = generator.random, generator.standard_normal
-    if peer == "cupy":  # the older interface is cuRAND's, and the faster
-        uniform, normal = xp.random.random_sample, xp.random.standard_normal
     check(measure("uniform", lambda: uniform(n, dtype=np.float32)).var(), 1 / 12)
     for metric in "normal", "inexact":
         check(measure(metric, lambda: normal(n, dtype=np.float32)).var(), 1)
@@ -280,7 +278,8 @@ def array_shaped():
     check(measure("broadcast", lambda: scaled(a, row)), scale(x, x[1]))
     curved = fuse(", ".join("float32 " + name for name in "udlrm"), "u + d + l + r - 4 * m", curve)
     check(measure("stencil", lambda: curved(*around(a))), curve(*around(x)))
-    check(measure("gather", lambda: a.take(at)), x.take(positions))
+    flat = a.ravel()
+    check(measure("gather", lambda: flat[at] if peer == "cupy" else flat.take(at)), x.take(positions))
     check(measure("histogram", lambda: xp.histogram(a, 256, (0, 1))[0]).sum(), n)
 
 
