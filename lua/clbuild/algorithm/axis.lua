@@ -47,7 +47,7 @@ end
 ---@return integer lanes the work items that share an output
 local function lanes_for(job, group)
   if job.inner == 1 then -- a power of four, since each number has a kernel of its own
-    return math.min(power_up_to(job.length // (X and tonumber(X.per) or 4), 4), group)
+    return math.min(power_up_to(job.length // BATCH, 4), group)
   end
   return power_up_to(math.min(job.length // BATCH, group // math.min(job.inner, group)), 2)
 end
@@ -90,6 +90,7 @@ local function kernels_for(job, expression)
       file = "axis.cl",
       items = { wide = BATCH, narrow = 1 },
       identity = identity,
+      has_aligned_inputs = short_row > 0 and workspace.ctx.device.type == "gpu",
       defines = list.merge(elements.output_defines(job.result or defines.RESULT), defines, {
         ALONG_ROWS = along_rows and 1 or 0,
         ROW_LANES = row_lanes,

@@ -9,6 +9,7 @@ local shipped = require "clbuild.support.shipped"
 local whole = require "clbuild.algorithm.whole"
 
 local OPERATE = "static inline clbuild_value clbuild_operate(clbuild_value x, clbuild_value y)"
+local ALIGNED = "__attribute__((align_value(16))) "
 
 ---The text is a header of its own, so that the compiler's messages point into it. The semicolon
 ---goes with it, since that is where an unfinished expression is reported.
@@ -72,7 +73,13 @@ return function(expression, plan, result, body)
     local element, name = elements.in_code(input.type), input.name
     local declared = input.is_buffer and ("global const %s *"):format(element) or element
     structs[#structs + 1] = elements.declare(input.type)
-    parameters[i], arguments[i] = (", %s in_%s"):format(declared, name), ", in_" .. name
+    parameters[i], arguments[i] =
+      (", %s %sin_%s"):format(
+        declared,
+        input.is_buffer and plan.has_aligned_inputs and ALIGNED or "",
+        name
+      ),
+      ", in_" .. name
     pass(
       input.is_whole and declared or elements.computed_as(input.type),
       name,

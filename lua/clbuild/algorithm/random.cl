@@ -53,10 +53,11 @@ static constant VALUE inverse[] = {0, FOUR_FROM(1), FOUR_FROM(5), FOUR_FROM(9), 
 // The log of a mantissa m near 1 is 2 atanh((m - 1) / (m + 1)). It divides by Newton's method.
 static inline VALUE minus_twice_log(VALUE x) {
     int exponent = EXPONENT(x * REAL(1.4142135623730951));
-    VALUE m = x * POWER_OF_TWO(1 - exponent), reciprocal = scale_and_add(m + 1, REAL(-0.25), 1);
+    VALUE scale = POWER_OF_TWO(1 - exponent), m_plus_1 = scale_and_add(x, scale, 1);
+    VALUE reciprocal = scale_and_add(m_plus_1, REAL(-0.25), 1);
     UNROLL for (int step = 0; step < 4; step++)
-        reciprocal *= 2 - (m + 1) * reciprocal;
-    VALUE s = (m - 1) * reciprocal, series = inverse[2 * TERMS - 1];
+        reciprocal *= 2 - m_plus_1 * reciprocal;
+    VALUE s = scale_and_add(x, scale, -1) * reciprocal, series = inverse[2 * TERMS - 1];
     UNROLL for (int k = TERMS - 2; k >= 0; k--)
         series = series * (s * s) + inverse[2 * k + 1];
     return scale_and_add(s * series, -4, (exponent - 1) * (-2 * REAL(0.6931471805599453)));
