@@ -4,7 +4,7 @@ local classes = require("clbuild.core").classes
 describe("the manual's page", function()
   for page in t.succeeds("ls README.md docs/*.md"):gmatch "%S+" do
     it(page .. " has samples that run as shown, and links that lead somewhere", function()
-      t.succeeds(
+      local output = t.succeeds(
         ("cd %s && %s%s %s/spec/support/page.lua %s/%s"):format(
           t.folder(),
           t.env(),
@@ -16,6 +16,9 @@ describe("the manual's page", function()
       )
       for target in t.read(page):gmatch "%]%(([^)#]+)" do
         assert.is_truthy(io.open((page:match ".*/" or "") .. target), target)
+      end
+      if output:find "needs Oclgrind" then
+        pending "the other samples ran, but one needs Oclgrind"
       end
     end)
   end

@@ -22,8 +22,8 @@ for code, name in page:gmatch "```c\n(// (%S+)\n.-)```" do
   assert(io.open(name, "w")):write(code):close()
 end
 
-for code, after in page:gmatch "```lua\n(.-)```\n()" do
-  local printed, shown = {}, page:match("^\n```text\n(.-)```", after)
+local function run_sample(code, shown)
+  local printed = {}
   local env = setmetatable({}, {
     __index = function(_, name)
       return given[name] or _G[name]
@@ -42,5 +42,13 @@ for code, after in page:gmatch "```lua\n(.-)```\n()" do
     for line in expectations do
       assert(output:find(comparable(line), 1, true), ("expected %q in:\n%s"):format(line, output))
     end
+  end
+end
+
+for code, after in page:gmatch "```lua\n(.-)```\n()" do
+  if code:find ":verify%(" and not os.execute "command -v oclgrind >/dev/null" then
+    print "a sample needs Oclgrind"
+  else
+    run_sample(code, page:match("^\n```text\n(.-)```", after))
   end
 end
