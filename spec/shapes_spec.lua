@@ -179,6 +179,15 @@ describe("a stray index into a whole input", function()
       ctx:buffer("int", 0),
       ctx:buffer("int", 1)
     )
+    local Trio = cl.struct("Trio", { { "a", "int" }, { "b", "int" }, { "c", "int" } })
+    t.fails(
+      "argument",
+      "is 2, but the buffer has 2",
+      algorithm.take,
+      a:slice():as(Trio),
+      ctx:buffer("int", { 2 })
+    )
+    assert.equal(a[4], algorithm.take(a:slice():as(Trio), ctx:buffer("int", { -1 }))[1].a)
     assert.same({ a[6], a[1] }, algorithm.take(a, ctx:buffer("char", { -1, -6 })):read())
     t.fails("argument", "integers", algorithm.take, a, ctx:buffer("float", 1))
   end)

@@ -30,12 +30,12 @@ end
 ---@param text string that picks an element of `t`, and stays in bounds
 ---@param buffer clbuild.Buffer `t`
 ---@param inputs table the other names
----@param options table? more of map's
+---@param shape clbuild.Shape?
 ---@return clbuild.Buffer
-function M.gather(text, buffer, inputs, options)
+function M.gather(text, buffer, inputs, shape)
   return as_words(buffer, function(words)
     local all = list.merge(inputs, { t = whole.trusted(words) })
-    return map(text, all, list.merge(options, { type = words.type }))
+    return map(text, all, { type = words.type, shape = shape })
   end)
 end
 
@@ -43,9 +43,9 @@ end
 ---@param length integer
 ---@param what string
 local function check_positions(positions, length, what)
-  local is_signed = elements.SCALARS[positions.type].is_signed
-  local is_stray = is_signed and "(k < -n) | (k >= n)" or "k >= n"
-  local inputs = { k = positions, n = cl.value(is_signed and "long" or "ulong", length) }
+  local scalar = elements.SCALARS[positions.type]
+  local is_stray = scalar.is_signed and "(k < -n) | (k >= n)" or "k >= n"
+  local inputs = { k = positions, n = cl.value(scalar.is_signed and "long" or "ulong", length) }
   if reduce.max(is_stray, inputs, { type = "int" }) == 1 then
     local first = reduce.argmax(is_stray, inputs, { type = "int" })
     errors.raise(
@@ -59,15 +59,28 @@ local function check_positions(positions, length, what)
   end
 end
 
--- With this a gather reads only within bounds, and tells whether check_positions has work to do.
-local WITHIN = [[
-static inline long clbuild_position(ulong position, long length, global const int *has_strays) {
-    if (position < length)
-        return position;
-    atomic_or((global int *)has_strays, 1);
-    return 0;
-}]]
-local POSITION = "clbuild_position(k < 0 ? k + n : k, n, has_strays)"
+---One pass both gathers and tells whether check_positions has anything to find.
+---@param words clbuild.Buffer not empty
+---@param positions clbuild.Buffer
+---@return clbuild.Buffer
+local function take_words(words, positions)
+  local workspace = Workspace.of(words.context)
+  local kernels = workspace:kernels(("take\0%s\0%s"):format(words.type, positions.type), function()
+    local defines = { WORD = words.type, POSITION = positions.type }
+    return { file = "take.cl", items = { wide = 4, narrow = 16384 }, defines = defines }
+  end)
+  local has_strays = workspace:keep("has strays", function()
+    return workspace.ctx:buffer("int", 1)
+  end)
+  return workspace:produce(nil, words.type, objects.shape_of(positions) or #positions, function(out)
+    local source, at = Workspace.readable(words), Workspace.readable(positions)
+    kernels:run("take", kernels:tiles(#out), out, source, at, has_strays, #out, #words)
+    if has_strays[1] ~= 0 then
+      has_strays:fill(0)
+      check_positions(positions, #words, "the buffer")
+    end
+  end)
+end
 
 ---@param buffer clbuild.Buffer
 ---@param positions clbuild.Buffer
@@ -78,33 +91,32 @@ function M.take(buffer, positions, given)
   local shape = check.object(buffer, "buffer", "buffer").shape
   local scalar = elements.scalar(check.object(positions, "buffer", "positions").type, "positions")
   check.that(not scalar.is_float, "positions", "a buffer of integers", positions)
-  axis = axis ~= nil and shapes.axis(shape, axis)
-  local length, what = axis and shape[axis] or #buffer, axis and "axis " .. axis or "the buffer"
-  if #buffer == 0 then
-    check_positions(positions, length, what)
+  local has_own_kernel = WORDS[cl.sizeof(buffer.type)]
+    and #buffer > 0
+    and positions.context == buffer.context
+  if axis == nil and has_own_kernel then
+    return as_words(buffer, function(words)
+      return take_words(words, positions)
+    end)
+  elseif axis == nil then
+    check_positions(positions, #buffer, "the buffer")
+    return M.gather(
+      "t[k < 0 ? k + n : k]",
+      buffer,
+      { k = positions, n = cl.value("long", #buffer) }
+    )
   end
-
-  local has_strays = Workspace.of(buffer.context):scratch("strays", "int", 1):fill(0)
-  local inputs =
-    { k = positions, n = cl.value("long", length), has_strays = whole.trusted(has_strays) }
-  local taken
-  if axis then
-    local column <close> = positions:reshape { #positions, 1 }
-    local inner = shapes.count(shape, axis + 1)
-    local layout = { shapes.count(shape, 1, axis - 1), #positions, inner }
-    local result = shapes.read(shapes.replace(shape, axis, positions.shape))
-    inputs.k, inputs.inner = column, cl.value("long", inner)
-    local text = "t[(i1 * n + " .. POSITION .. ") * inner + i3]"
-    taken =
-      objects.label(M.gather(text, buffer, inputs, { preamble = WITHIN, shape = layout }), result)
-  else
-    taken = M.gather("t[" .. POSITION .. "]", buffer, inputs, { preamble = WITHIN })
-  end
-  if has_strays[1] ~= 0 then
-    taken:release()
-    check_positions(positions, length, what)
-  end
-  return taken
+  axis = shapes.axis(shape, axis)
+  check_positions(positions, shape[axis], ("axis %d"):format(axis))
+  local column <close> = positions:reshape { #positions, 1 }
+  local inner = shapes.count(shape, axis + 1)
+  local taken = M.gather(
+    "t[(i1 * n + (k < 0 ? k + n : k)) * inner + i3]",
+    buffer,
+    { k = column, n = cl.value("long", shape[axis]), inner = cl.value("long", inner) },
+    { shapes.count(shape, 1, axis - 1), #positions, inner }
+  )
+  return objects.label(taken, shapes.read(shapes.replace(shape, axis, positions.shape)))
 end
 
 ---The result's axes, less those of size 1, and with those that stay neighbours as one.
@@ -166,7 +178,7 @@ local function permute(buffer, runs)
     strides["s" .. axis] = cl.value("long", run.stride)
   end
   local text = ("t[%s]"):format(table.concat(terms, " + "))
-  return M.gather(text, buffer, strides, { shape = list.pluck(runs, "size") })
+  return M.gather(text, buffer, strides, list.pluck(runs, "size"))
 end
 
 ---@param buffer clbuild.Buffer
