@@ -82,7 +82,7 @@ for _, path in ipairs { "gpu", has_warps(Workspace.of(t.context_for "gpu")) and 
       for i, defines in ipairs { {}, BACKWARDS } do
         local ctx, workspace = context_with(path, defines)
         workspace.group = t.on("oclgrind", "rusticl") and 16 or workspace.group
-        local count = workspace.group ^ 2 * 15 * 5 // 2 | 1 -- into a third window of tiles
+        local count = workspace.group ^ 2 * 27 * 9 // 4 | 1 -- into a third window of tiles
         local numbers = random("float", count)(ctx)
         local totals = algorithm.scan(numbers)
         results[i] = totals:read_bytes()

@@ -63,8 +63,7 @@ local function share_out(job, workspace, group)
   if group > 1 then
     local lanes = lanes_for(job, group)
     local blocks = cover(outputs, group // lanes)
-    -- Half of a full device, since a group that must wait for room ends long after the others.
-    local pieces = cover(workspace.full_groups // 2, blocks)
+    local pieces = cover(workspace.full_groups, blocks)
     return group // lanes, blocks, cover(cover(length, pieces), 32 * lanes) * 32 * lanes
   elseif inner == 1 then
     local across = cover(NARROW_SHARE, length)

@@ -19,7 +19,10 @@ local REDUCE_KEYS = list.set { "preamble", "link" }
 local FILTER_KEYS = list.set { "inputs", "preamble", "link" }
 
 -- Work items' runs, by the size of a Total, so that a tile fits in 32 KiB of local memory.
-local WIDE_ITEMS = { [1] = 15, [2] = 15, [4] = 15, [8] = 7, [16] = 5 }
+local WIDE_ITEMS = { [1] = 27, [2] = 27, [4] = 27, [8] = 7, [16] = 5 }
+
+-- A filter gains more from having many groups at work than from long runs.
+local FILTER_ITEMS = 15
 
 ---@class clbuild.Pass
 ---@field key string
@@ -56,9 +59,11 @@ local function prepare(pass, expression)
   local workspace = expression.workspace
   pass.kernels = workspace:kernels(pass.key .. "\0" .. expression.key, function()
     local sizes = { VALUE_BYTES = cl.sizeof(pass.defines.VALUE) }
+    local items =
+      math.min(WIDE_ITEMS[pass.total_size], pass.defines.KEPT and FILTER_ITEMS or math.huge)
     return expression:into({
       file = "scan.cl",
-      items = { wide = WIDE_ITEMS[pass.total_size], narrow = 16384 },
+      items = { wide = items, narrow = 16384 },
       defines = list.merge(pass.defines, warps(workspace), sizes),
     }, nil, pass.body)
   end)
