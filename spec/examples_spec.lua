@@ -257,7 +257,9 @@ describe("release 1.0.0's own examples", function()
       local script = " examples/embedding/script.lua"
       local old =
         t.succeeds(("cd %s && %s && ./a.out%s"):format(folder, link:format(t.build), script))
-      assert.equal(t.succeeds(t.build .. "/example_host" .. script), old)
+      local new = t.succeeds(t.build .. "/example_host" .. script)
+      -- What comes before is the driver's own, which depends on its cache.
+      assert.equal(assert(new:match "the script failed.*"), old:match "the script failed.*")
     end
   end)
 end)

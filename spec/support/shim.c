@@ -37,7 +37,7 @@ static struct {
     char only[64];
     long handles, events, faults, chances;
     char mode[32];
-    void *device;
+    void *device, *polled;
     const char *log;
     lua_Alloc allocate;
     long allocations_left, refusals_left;
@@ -125,13 +125,21 @@ static int distort(const char *name, Word *w, int code) {
     return code;
 }
 
+/* How often a wait asks again depends on the device's load, so only its first time counts. */
+static bool is_poll(const char *name, Word *w) {
+    Word earlier = shim.polled;
+    bool asks_status = strcmp(name, "clGetEventInfo") == 0 && as_int(w[1]) == EVENT_STATUS;
+    shim.polled = asks_status ? w[0] : NULL;
+    return asks_status && w[0] == earlier;
+}
+
 static int call(const char *name, Word *w, int event_at, int retained) {
     if (depth > 0)
         return as_int(forward(name, w));
     /* A wait that fails has still waited, as it has on a driver that gives up its work. */
     bool must_run =
         strstr(name, "Finish") || strstr(name, "WaitForEvents") || strstr(name, "Unmap");
-    bool fails = retained >= 0 && is_due(name);
+    bool fails = retained >= 0 && !is_poll(name, w) && is_due(name);
     int code = fails && !must_run ? shim.code : as_int(forward(name, w));
     bool made_event = code == 0 && event_at && w[event_at];
     shim.events += made_event;
