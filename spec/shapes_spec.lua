@@ -191,6 +191,24 @@ describe("a stray index into a whole input", function()
     assert.same({ a[6], a[1] }, algorithm.take(a, ctx:buffer("char", { -1, -6 })):read())
     t.fails("argument", "integers", algorithm.take, a, ctx:buffer("float", 1))
   end)
+
+  it("leaves no result of take behind, nor a mark for the next take", function()
+    t.script(
+      [[
+      local take, a = require("clbuild.algorithm").take, t.ctx:buffer("int", { 7, 8 })
+      local stray, fine = t.ctx:buffer("int", { 0, 2 }), t.ctx:buffer("int", { 1 })
+      t.fails("argument", "positions[2]", take, a, stray)
+      collectgarbage "stop"
+      t.ctx:trim()
+      local handles = shim.counts()
+      t.fails("argument", "positions[2]", take, a, stray)
+      t.ctx:trim()
+      assert(shim.counts() == handles, shim.counts() - handles)
+      shim.fail_calls(1, 1, -30, "clEnqueueReadBuffer")
+      assert(not pcall(take, a, stray) and take(a, fine)[1] == 8)]],
+      "CLBUILD_CHECK=0"
+    )
+  end)
 end)
 
 describe("a call that repeats the last", function()

@@ -18,6 +18,7 @@ bool spares_offer(Context *context, cl_mem handle, size_t bytes) {
         smallest = spare->bytes < smallest->bytes ? spare : smallest;
     }
     bool is_full = context->spare_count == COUNT_OF(context->spares);
+    total -= is_full ? smallest->bytes : 0;
     if (!handle || (is_full && smallest->bytes > bytes) || total > MOST_SPARE_BYTES ||
         total > context->devices->allocation_bytes / 4)
         return false;

@@ -72,14 +72,18 @@ local function take_words(words, positions)
   local has_strays = workspace:keep("has strays", function()
     return workspace.ctx:buffer("int", 1)
   end)
-  return workspace:produce(nil, words.type, objects.shape_of(positions) or #positions, function(out)
+  local size = objects.shape_of(positions) or #positions
+  local taken = workspace:produce(nil, words.type, size, function(out)
     local source, at = Workspace.readable(words), Workspace.readable(positions)
     kernels:run("take", kernels:tiles(#out), out, source, at, has_strays, #out, #words)
-    if has_strays[1] ~= 0 then
-      has_strays:fill(0)
-      check_positions(positions, #words, "the buffer")
-    end
   end)
+  if has_strays[1] == 0 then
+    return taken
+  end
+  has_strays:fill(0)
+  taken:release()
+  check_positions(positions, #words, "the buffer")
+  return take_words(words, positions) -- the mark was left by a call that was interrupted
 end
 
 ---@param buffer clbuild.Buffer

@@ -21,7 +21,7 @@ local EXTENSIONS = [[
 ---@field file string one of the .cl files here
 ---@field items { wide: integer, narrow: integer } for each work item
 ---@field needs_full_group boolean? its wide form works only in groups of `WIDEST`
----@field has_aligned_inputs boolean? lets a work item load neighbours at once; a CPU's may not be
+---@field has_aligned_inputs boolean? promises 16 bytes' alignment, which a CPU's buffers may lack
 ---@field defines table<string, any>
 ---@field structs string? declarations of the user's types
 ---@field prototypes string? of the functions that hold the user's code

@@ -3,7 +3,7 @@
 // OpenCL lets log, sqrt, sin and even division round differently on each device, but not addition
 // and multiplication. Normal deviates use only those, so they too have the same bits everywhere.
 
-// The product is exact, so it makes no difference whether the compiler fuses the two steps.
+// The product is exact, so here alone the compiler may fuse the two steps.
 static inline VALUE scale_and_add(VALUE x, VALUE power_of_two, VALUE y) { return x * power_of_two + y; }
 
 #pragma OPENCL FP_CONTRACT OFF

@@ -18,7 +18,8 @@
 #define IN_WARPS
 #define HAS_VOTES 1
 static inline void warp_barrier(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
-// It inverts the votes on the multiplier, which is otherwise idle, by a -1 that cannot be folded.
+// A bit for each work item that votes as this one does. The multiplier is otherwise idle, so it does
+// the inverting, with a -1 that the compiler cannot fold.
 static inline uint warp_agreeing(uint vote) {
     uint votes, minus_one = -get_local_size(1);
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1;"
