@@ -227,6 +227,14 @@ k = rng.integers(-5, 5, (2, 4), np.int32); bytes = rng.integers(0, 256, 999, np.
     assert.same({ 0, 2, 4 }, select(2, algorithm.histogram(x:slice(1, 2), { bins = 2 })))
   end)
 
+  it("a take of many tiles has every element, and finds a stray in the last", function()
+    local gpu = t.context_for "gpu"
+    local backwards = algorithm.range(gpu, "int", 2500, 0, -1)
+    assert.equal(0, algorithm.sum("x != i", { x = algorithm.take(backwards, backwards) }))
+    backwards[2501] = 2501
+    t.fails("argument", "positions[2501] is 2501", algorithm.take, backwards, backwards)
+  end)
+
   it("inexact normal deviates are near the exact ones", function()
     local gpu = t.context_for "gpu"
     local function draw(exact)

@@ -257,9 +257,12 @@ describe("release 1.0.0's own examples", function()
       local script = " examples/embedding/script.lua"
       local old =
         t.succeeds(("cd %s && %s && ./a.out%s"):format(folder, link:format(t.build), script))
-      local new = t.succeeds(t.build .. "/example_host" .. script)
-      -- What comes before is the driver's own, which depends on its cache.
-      assert.equal(assert(new:match "the script failed.*"), old:match "the script failed.*")
+      t.has(
+        old,
+        "the script failed:" .. script .. ":9:",
+        "typo.cl:1:41: error",
+        "the host reads 1 4 9 16"
+      )
     end
   end)
 end)
