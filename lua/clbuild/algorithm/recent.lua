@@ -138,7 +138,7 @@ function recent.find_along(what, buffer, options)
   if
     not call
     or call.type ~= buffer.type
-    or not shapes.same(call.shape, objects.shape_of(buffer))
+    or not shapes.same(call.shape, objects.shape_of(buffer) --[[@as clbuild.Shape]])
   then
     return nil
   end

@@ -152,8 +152,10 @@ end
 ---@return clbuild.Buffer
 function M.scan(buffer, given)
   local expression, pass, out = recent.find("scan", "x", { x = buffer }, given)
-  local element = expression and buffer.type
-  if not expression then
+  local element
+  if expression then
+    element = buffer.type
+  else
     local options = elements.options(given, SCAN_KEYS)
     expression, pass = pass_over(buffer, options)
     element, out = options.type or buffer.type, options.out
