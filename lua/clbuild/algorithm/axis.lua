@@ -110,37 +110,26 @@ return function(job, like)
   local workspace, kernels, outputs =
     like.workspace, kernels_for(job, like), shapes.count(job.shape)
   local result, identity = job.result or kernels.plan.defines.RESULT, kernels.plan.identity
+  if outputs == 0 then
+    return function()
+      return workspace:produce(nil, result, job.shape, function() end)
+    end
+  end
+  local across, blocks, piece_length = share_out(job, workspace, kernels.group)
+  local pieces = math.max(cover(job.length, piece_length), 1)
+  local joined = kernels.wide and cover(kernels.group, power_up_to(pieces, 2)) or NARROW_JOIN
+  local length, inner, divisor = job.length, job.inner, job.divisor or 1
+  local function layout(out, parts, ...)
+    return { out, parts, identity, outputs, length, inner, divisor, pieces, ... }
+  end
   return function(expression, centres)
     return workspace:produce(nil, result, job.shape, function(out)
-      if outputs == 0 then
-        return
-      end
-      local across, blocks, piece_length = share_out(job, workspace, kernels.group)
-      local pieces = math.max(cover(job.length, piece_length), 1)
       local parts = pieces > 1 and workspace:scratch("totals", "ulong2", pieces * outputs)
         or cl.null
-      local function with_layout(...)
-        return {
-          out,
-          parts,
-          identity,
-          outputs,
-          job.length,
-          job.inner,
-          job.divisor or 1,
-          pieces,
-          ...,
-        }
-      end
-      expression:run(
-        kernels,
-        "total_pieces",
-        blocks * pieces,
-        with_layout(centres or cl.null, piece_length, across)
-      )
+      local own = layout(out, parts, centres or cl.null, piece_length, across)
+      expression:run(kernels, "total_pieces", blocks * pieces, own)
       if pieces > 1 then
-        local joined = kernels.wide and cover(kernels.group, power_up_to(pieces, 2)) or NARROW_JOIN
-        kernels:run("join_pieces", cover(outputs, joined), table.unpack(with_layout(joined)))
+        kernels:run("join_pieces", cover(outputs, joined), table.unpack(layout(out, parts, joined)))
       end
     end)
   end

@@ -37,6 +37,7 @@ local EXTENSIONS = [[
 ---@field tile integer the elements that a group takes
 ---@field notes table<string, any> what its algorithm has learnt from it
 ---@field by_name table<string, clbuild.Kernel>
+---@field private ranges table<string, table> each kernel's last, since most launches repeat it
 local Kernels = { WIDEST = 256 }
 Kernels.__index = Kernels
 
@@ -92,7 +93,7 @@ local function build(ctx, plan, group)
       and ctx:link(list.extend({ spec, devices = spec.devices }, plan.link))
     or ctx:build(spec)
   local self = { plan = plan, wide = group > 1, group = group, tile = sizes.TILE }
-  self.notes, self.by_name = {}, {}
+  self.notes, self.by_name, self.ranges = {}, {}, {}
   for _, name in ipairs(program.kernels) do
     if name:sub(1, #PREFIX) == PREFIX then
       self.by_name[name:sub(#PREFIX + 1)] = program:kernel(name)
@@ -138,8 +139,12 @@ end
 ---@param groups integer
 ---@param ... clbuild.Argument
 function Kernels:run(name, groups, ...)
-  local kernel = self.by_name[name]
-  kernel:run({ groups * self.group, group = self.group }, ...)
+  local kernel, range, items = self.by_name[name], self.ranges[name], groups * self.group
+  if not range or range[1] ~= items then
+    range = { items, group = self.group }
+    self.ranges[name] = range
+  end
+  kernel:run(range, ...)
   kernel:unbind()
 end
 

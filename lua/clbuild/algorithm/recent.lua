@@ -16,14 +16,12 @@ local plain_type = objects.plain_type
 local recent = {}
 
 ---@param value any
----@param like clbuild.Buffer
----@return any kind the same for values that get the same type; nil if it cannot be served
-local function kind_of(value, like)
+---@return integer? kind the same for numbers that get the same type; nil if it cannot be served
+local function number_kind(value)
   local number = type(value) == "number" and math.type(value)
-  if number then
-    return number == "float" and 1 or value >= -0x80000000 and value <= 0x7FFFFFFF and 2 or nil
-  end
-  return plain_type(value, like)
+  return number == "float" and 1
+    or number and value >= -0x80000000 and value <= 0x7FFFFFFF and 2
+    or nil
 end
 
 ---@param options any
@@ -40,14 +38,14 @@ end
 ---@param given any the inputs
 ---@param options any
 ---@return clbuild.Buffer? like a buffer that the others must be like
----@return clbuild.Buffer? out
+---@return clbuild.Type? out_type if that buffer is `out`
 local function buffers_of(given, options)
   if type(given) ~= "table" then
     return nil
   elseif options ~= nil then
     local out = only_option(options, "out")
-    out = plain_type(out, out) and out or nil
-    return out, out
+    local out_type = plain_type(out, out)
+    return out_type and out, out_type
   end
   for _, value in next, given do
     if plain_type(value, value) then
@@ -65,24 +63,23 @@ end
 ---@return any prepared what `keep` was given
 ---@return clbuild.Buffer? out
 function recent.find(what, text, given, options)
-  local like, out = buffers_of(given, options)
+  local like, out_type = buffers_of(given, options)
   local workspace = like and type(text) == "string" and Workspace.of(like.context)
   local call = workspace and workspace.kept[what .. "\1" .. text]
-  if not call or call.out ~= (out and out.type or false) then
+  if not call or call.out_type ~= out_type then
     return nil
   end
-  local arguments, left = {}, call.count
+  -- Room for a few, since growing a table would be a tenth of the whole call.
+  local arguments, left = { nil, nil, nil, nil }, call.count
   for name, value in next, given do
     local place = call.places[name]
-    if
-      not place or kind_of(value, like --[[@as clbuild.Buffer]]) ~= call.kinds[place]
-    then
+    if not place or (plain_type(value, like) or number_kind(value)) ~= call.kinds[place] then
       return nil
     end
     arguments[place], left = value, left - 1
   end
   local expression = { workspace = workspace, count = #like, arguments = arguments }
-  return left == 0 and setmetatable(expression, Expression) or nil, call.prepared, out
+  return left == 0 and setmetatable(expression, Expression) or nil, call.prepared, out_type and like
 end
 
 ---@param what string
@@ -92,7 +89,7 @@ end
 ---@param options any
 ---@param prepared any
 function recent.keep(what, text, expression, given, options, prepared)
-  local like, out = buffers_of(given, options)
+  local like, out_type = buffers_of(given, options)
   if
     not like
     or type(text) ~= "string"
@@ -103,14 +100,15 @@ function recent.keep(what, text, expression, given, options, prepared)
   end
   local places, kinds = {}, {}
   for place, input in ipairs(expression.inputs) do
-    places[input.name], kinds[place] = place, kind_of(rawget(given, input.name), like)
+    local value = rawget(given, input.name)
+    places[input.name], kinds[place] = place, plain_type(value, like) or number_kind(value)
     if not kinds[place] then
       return
     end
   end
   local call = expression.workspace:keep(what .. "\1" .. text, list.merge)
   call.places, call.kinds, call.count = places, kinds, #kinds
-  call.out, call.prepared = out and out.type or false, prepared
+  call.out_type, call.prepared = out_type, prepared
 end
 
 ---@param what string

@@ -15,44 +15,46 @@ local KEYS, INVERSE_KEYS = list.set { "axes", "out" }, list.set { "axes", "out",
 
 ---VkFFT takes up to three neighbouring axes at once, or two if there are faster ones to skip.
 ---@param shape clbuild.Shape
----@param axes integer[]
----@return { sizes: integer[], skips_x: boolean }[] passes with their fastest axis first
-local function passes_over(shape, axes)
-  local passes, is_chosen, open = {}, list.set(axes), nil
-  for axis = #shape, 1, -1 do
-    local size, inner = shape[axis], shapes.count(shape, axis + 1)
-    if size > 1 and not is_chosen[axis] then
-      open = nil
-    elseif size > 1 and open and #open.sizes < 3 then
-      table.insert(open.sizes, size)
-    elseif size > 1 then
-      open = { sizes = inner > 1 and { inner, size } or { size }, skips_x = inner > 1 }
-      passes[#passes + 1] = open
-    end
+---@param is_chosen table<integer, boolean?>? by default every axis
+---@param last integer the fastest axis that is left to do
+---@return integer? before the axis before those of this pass; nil if no pass is needed
+---@return integer[] sizes with the fastest first
+---@return boolean skips_x
+local function next_pass(shape, is_chosen, last)
+  while last > 0 and (shape[last] == 1 or is_chosen and not is_chosen[last]) do
+    last = last - 1
   end
-  return passes
+  local inner = shapes.count(shape, last + 1)
+  local sizes, axis = { inner > 1 and inner or nil, nil, nil }, last
+  while axis > 0 and #sizes < 3 and (shape[axis] == 1 or not is_chosen or is_chosen[axis]) do
+    sizes[#sizes + 1] = shape[axis] > 1 and shape[axis] or nil
+    axis = axis - 1
+  end
+  return last > 0 and axis or nil, sizes, inner > 1
 end
 
 ---@param target clbuild.Buffer complex
 ---@param source clbuild.Buffer the same buffer, or one like it in other memory
----@param axes integer[]
+---@param axes integer[]? by default all
 ---@param is_inverse boolean
 ---@return clbuild.Buffer target
 local function transform(target, source, axes, is_inverse)
-  for _, pass in ipairs(#target > 0 and passes_over(target.shape, axes) or {}) do
+  local shape, count, is_chosen = operands.shape(target), #target, axes and list.set(axes)
+  local before, sizes, skips_x = next_pass(shape, is_chosen, count > 0 and #shape or 0)
+  while before do
     run_plan(target, source, {
-      x = pass.sizes[1],
-      y = pass.sizes[2] or 1,
-      z = pass.sizes[3] or 1,
-      rank = #pass.sizes,
-      batches = #target // shapes.count(pass.sizes),
-      skips_x = pass.skips_x,
+      x = sizes[1],
+      y = sizes[2] or 1,
+      z = sizes[3] or 1,
+      rank = #sizes,
+      batches = count // shapes.count(sizes),
+      skips_x = skips_x,
       bytes = target.bytes,
       is_double = target.type == "double2",
       is_inverse = is_inverse,
       is_in_place = source == target,
     })
-    source = target
+    source, before, sizes, skips_x = target, next_pass(shape, is_chosen, before)
   end
   return source == target and target or target:copy_from(source)
 end
@@ -90,9 +92,10 @@ local function complex_transform(is_inverse)
   return function(buffer, given)
     local options, scope <close> = check.options(given, KEYS), new_scope()
     operands.check(buffer, "buffer", COMPLEX, "float, double, float2 or double2")
-    local axes = axes_of(buffer, options.axes)
-    local target = operands.target(buffer.context, options.out, COMPLEX[buffer.type], buffer.shape)
-    local source = REALS[buffer.type] and to_complex(buffer, target)
+    local element, shape = buffer.type, operands.shape(buffer)
+    local axes = (options.axes ~= nil or #buffer == 0) and axes_of(buffer, options.axes) or nil
+    local target = operands.target(buffer.context, options.out, COMPLEX[element], shape)
+    local source = REALS[element] and to_complex(buffer, target)
       or buffer == target and target
       or operands.source(scope, buffer, target)
     return operands.deliver(transform(target, source, axes, is_inverse), options.out)

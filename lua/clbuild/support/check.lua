@@ -101,7 +101,8 @@ function check.options(options, known)
   if options == nil then
     return {}
   end
-  for key in next, check.table(options, "options") do
+  check.that(type(options) == "table", "options", "a table", options)
+  for key in next, options do
     if not known[key] then
       error(errors.unknown("option", key, known))
     end

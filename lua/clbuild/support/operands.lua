@@ -2,7 +2,10 @@
 
 local check = require "clbuild.support.check"
 local errors = require "clbuild.support.errors"
+local objects = require "clbuild.support.objects"
 local shapes = require "clbuild.support.shapes"
+
+local IS_DOUBLE = { double = true, double2 = true }
 
 local operands = {}
 
@@ -18,11 +21,17 @@ end
 ---@param expected string those, in words
 function operands.check(buffer, what, types, expected)
   local element = check.object(buffer, "buffer", what).type
-  check.that(types[element], what, "a buffer of " .. expected, buffer)
-  local device = buffer.context.device
-  if tostring(element):find "^double" and not device:supports "fp64" then
-    errors.raise("device", "%s holds doubles, which %s lacks", what, device.name)
+  if not types[element] then
+    check.that(false, what, "a buffer of " .. expected, buffer)
+  elseif IS_DOUBLE[element] and not buffer.context.device:supports "fp64" then
+    errors.raise("device", "%s holds doubles, which %s lacks", what, buffer.context.device.name)
   end
+end
+
+---@param buffer clbuild.Buffer
+---@return clbuild.Shape shape not a copy, so to be left as it is
+function operands.shape(buffer)
+  return objects.shape_of(buffer) or { #buffer }
 end
 
 ---@param scope clbuild.Scope
@@ -44,7 +53,7 @@ function operands.target(ctx, out, element, shape)
     return ctx:buffer(element, nil, { shape = shape, zero = false })
   end
   check.object(out, "buffer", "out")
-  if out.type ~= element or not shapes.same(out.shape, shape) then
+  if out.type ~= element or not shapes.same(operands.shape(out), shape) then
     local text = "the result is %s of shape %s, but out is %s of shape %s"
     errors.raise("argument", text, element, shapes.text(shape), out.type, shapes.text(out.shape))
   end
