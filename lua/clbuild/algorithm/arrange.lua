@@ -67,7 +67,7 @@ local function take_words(words, positions)
   local workspace = Workspace.of(words.context)
   local kernels = workspace:kernels(("take\0%s\0%s"):format(words.type, positions.type), function()
     local defines = { WORD = words.type, POSITION = positions.type }
-    return { file = "take.cl", items = { wide = 4, narrow = 16384 }, defines = defines }
+    return { file = "take.cl", items = { wide = 1, narrow = 16384 }, defines = defines }
   end)
   local has_strays = workspace:keep("has strays", function()
     return workspace.ctx:buffer("int", 1)
