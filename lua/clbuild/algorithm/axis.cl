@@ -150,6 +150,8 @@ kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
 
 #else
 
+#define SWEEP 8
+
 // A total for each column. Short slices are taken several at a time, as one long one.
 kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
     long piece = get_global_id(0) % pieces, block = get_global_id(0) / pieces;
@@ -163,6 +165,17 @@ kernel void total_pieces(LAYOUT, SHARE PARAMETERS) {
         totals[k] = neutral(identity);
         if (HAS_CENTRES)
             own_centres[k] = CENTRE(first + k % columns);
+    }
+    // Several slices in each sweep keep more loads in flight, and store the totals less often.
+    for (long apart = together * inner; slice + SWEEP * together <= end; slice += SWEEP * together) {
+        long start = (outer * length + slice) * inner + column;
+        for (long k = 0; k < together * columns; k++) {
+            Total centre = HAS_CENTRES ? own_centres[k] : neutral(identity), total = totals[k];
+#pragma unroll
+            for (int s = 0; s < SWEEP; s++)
+                total = combine(total, LIFTED(start + s * apart + k));
+            totals[k] = total;
+        }
     }
     for (; slice < end; slice += together) {
         long start = (outer * length + slice) * inner + column, width = min(together, end - slice) * columns;
