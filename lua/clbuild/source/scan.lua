@@ -94,26 +94,27 @@ function scan.code(text)
   return code:find("\\\n", 1, true) and code:gsub("\\\n", "  ") or code
 end
 
+---@param directive string a line
+---@return boolean
+local function may_hide_comment_marker(directive)
+  local function has(text)
+    return directive:find(text, 1, true) ~= nil
+  end
+  return has "/*" and (has "warning" or has "error" or has "mark" or has "'")
+    or (has "include" or has "import") and directive:find "<[^<>]*/[*/]" ~= nil
+end
+
 ---Whether scan.code is sure to find the comments that the compiler does. It is not where "/*" can be
 ---part of a message, a header's name or a raw string, since that depends on the branch taken.
 ---@param joined string from scan.join
 ---@return boolean
 function scan.is_sure(joined)
-  if joined:find 'R"[^%s()"]*%(' then
+  if joined:find('R"', 1, true) and joined:find 'R"[^%s()"]*%(' then
     return false
   end
   for line in (joined:find "/[*/]" and joined or ""):gmatch "[^\n]+" do
-    local opens = line:find("/*", 1, true)
     local is_directive = line:find("#", 1, true) or line:find("%:", 1, true)
-    local in_message = opens
-      and (
-        line:find("warning", 1, true)
-        or line:find("error", 1, true)
-        or line:find("mark", 1, true)
-        or line:find("'", 1, true)
-      )
-    local in_name = line:find("include", 1, true) or line:find("import", 1, true)
-    if is_directive and (in_message or in_name and line:find "<[^<>]*/[*/]") then
+    if is_directive and may_hide_comment_marker(line) then
       return false
     end
   end
