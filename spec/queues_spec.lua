@@ -12,6 +12,21 @@ describe("queues", function()
     assert.same({ 12, "complete", "step_up" }, { host[1], ran.status, ran.name })
   end)
 
+  it("finish transfers that were flushed already", function()
+    local queue, count = ctx:new_queue(), 1 << 20
+    local buffer, host = ctx:buffer("int", count), ctx:host("int", count)
+    for value, waiter in ipairs { queue, ctx } do
+      buffer:fill(value)
+      local read
+      for _ = 1, 8 do
+        read = queue:read(buffer, host)
+      end
+      queue:flush()
+      waiter:finish()
+      assert.same({ "complete", value }, { read.status, host[count] })
+    end
+  end)
+
   it("out of order are ordered by barriers and markers", function()
     if not ctx.device:supports "out_of_order" then
       return t.fails("device", "out-of-order", ctx.new_queue, ctx, { out_of_order = true })

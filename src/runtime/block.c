@@ -129,7 +129,7 @@ Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int 
         clReleaseEvent(marker);
         TRY(status);
     }
-    *code = clFinish(queue->handle);
+    *code = device_finish(queue->device, queue->handle);
     queue_note_finished(queue);
     return NULL;
 }

@@ -24,6 +24,13 @@ Status device_measure(cl_device_id id, Device *device) {
     cl_uint vendor;
     TRY(device_query(id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor));
     device->is_nvidia = vendor == 0x10DE;
+    cl_platform_id platform;
+    char platform_name[256] = "";
+    TRY(device_query(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform));
+    TRY(status_of(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1,
+                                    platform_name, NULL),
+                  "clGetPlatformInfo"));
+    device->is_rusticl = strcmp(platform_name, "rusticl") == 0;
     char version[512] = "";
     clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
     device->is_remote = strstr(version, "pocl-remote") != NULL;
@@ -32,6 +39,13 @@ Status device_measure(cl_device_id id, Device *device) {
     device->name = phrase("%s", name + strspn(name, " "));
     memcpy(device->max_item_sizes, item_sizes, sizeof device->max_item_sizes);
     return NULL;
+}
+
+cl_int device_finish(const Device *device, cl_command_queue queue) {
+    cl_int marked =
+        device->is_rusticl ? clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL) : CL_SUCCESS;
+    cl_int finished = clFinish(queue);
+    return finished != CL_SUCCESS ? finished : marked;
 }
 
 bool device_is_cut_off(const Device *device) {

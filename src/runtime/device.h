@@ -13,10 +13,14 @@ typedef struct Device {
     bool is_cpu, is_nvidia;
     bool is_simulator; /* Oclgrind, which runs a queue inside the call that flushes it */
     bool is_remote;    /* PoCL's, which in 6.0 sends its server the whole buffer for a sub-buffer */
+    bool is_rusticl;   /* whose clFinish, in 22.3, does not wait for work that has been flushed */
 } Device;
 
 Status device_query(cl_device_id id, cl_device_info what, size_t size, void *value);
 Status device_measure(cl_device_id id, Device *device);
+
+/* clFinish, for one of the device's queues that may have been flushed. */
+cl_int device_finish(const Device *device, cl_command_queue queue);
 
 /* A remote device whose server has gone: the driver waits for it to come back, for ever. */
 bool device_is_cut_off(const Device *device);

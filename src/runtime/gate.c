@@ -16,7 +16,7 @@ Status gate_new(Context *context, Task **gate) {
     task->is_gated = true;
     task->label = (Label){"user event"};
     task->is_user_event = true;
-    exit_duty_add(&task->duty, NULL, task->event);
+    exit_duty_add(&task->duty, NULL, NULL, task->event);
     *gate = task;
     return NULL;
 }

@@ -9,7 +9,7 @@
 volatile sig_atomic_t process_is_forked_child;
 
 static pthread_mutex_t duties_lock = PTHREAD_MUTEX_INITIALIZER;
-static ExitDuty duties = {&duties, &duties, NULL, NULL, false};
+static ExitDuty duties = {.previous = &duties, .next = &duties};
 
 static bool drains_soon(cl_command_queue queue) {
     cl_event marker;
@@ -45,7 +45,7 @@ static void drain_at_exit(void) {
         if (duty->queue && duty->is_stalled && !drains_soon(duty->queue))
             on_exit(leave_now, NULL); /* the latest handler runs first */
         else if (duty->queue)
-            clFinish(duty->queue);
+            device_finish(duty->device, duty->queue);
         duty->queue = NULL;
     }
     pthread_mutex_unlock(&duties_lock);
@@ -116,9 +116,10 @@ Status process_enter_driver(void) {
     return NULL;
 }
 
-void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event) {
+void exit_duty_add(ExitDuty *duty, const Device *device, cl_command_queue queue,
+                   cl_event user_event) {
     pthread_mutex_lock(&duties_lock);
-    *duty = (ExitDuty){&duties, duties.next, queue, user_event, false};
+    *duty = (ExitDuty){&duties, duties.next, device, queue, user_event, false};
     duties.next->previous = duty;
     duties.next = duty;
     pthread_mutex_unlock(&duties_lock);

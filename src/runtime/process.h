@@ -2,7 +2,7 @@
 #ifndef CLBUILD_PROCESS_H
 #define CLBUILD_PROCESS_H
 
-#include "base/status.h"
+#include "runtime/device.h"
 
 #include <signal.h>
 
@@ -20,6 +20,7 @@ enum { USER_EVENT_FAILED = -1 };
 /* A queue to drain, or a user event to fail, should the process exit with it still open. */
 typedef struct ExitDuty {
     struct ExitDuty *previous, *next;
+    const Device *device;
     cl_command_queue queue;
     cl_event user_event;
     bool is_stalled; /* a wait for the queue was given up, so its kernel may never end */
@@ -28,7 +29,8 @@ typedef struct ExitDuty {
 /* How long a stalled queue still gets, where it cannot be left to run. */
 #define STALLED_QUEUE_SECONDS 1.0
 
-void exit_duty_add(ExitDuty *duty, cl_command_queue queue, cl_event user_event);
+void exit_duty_add(ExitDuty *duty, const Device *device, cl_command_queue queue,
+                   cl_event user_event);
 void exit_duty_remove(ExitDuty *duty);
 
 /* Lets libraries that are loaded later find the functions of clbuild.h. */

@@ -17,7 +17,7 @@ static Status attach(Context *context, cl_command_queue handle, const Device *de
                      .properties = properties,
                      .number = context->queues_made++};
     context->queues = queue;
-    exit_duty_add(&queue->duty, handle, NULL);
+    exit_duty_add(&queue->duty, queue->device, handle, NULL);
     return context->trace ? trace_follow(context, queue) : NULL;
 }
 

@@ -4,10 +4,10 @@
 #include "runtime/task.h"
 
 static void replace_handle(Queue *queue, cl_command_queue handle) {
-    clFinish(queue->handle);
+    device_finish(queue->device, queue->handle);
     exit_duty_remove(&queue->duty);
     queue->handle = handle;
-    exit_duty_add(&queue->duty, handle, NULL);
+    exit_duty_add(&queue->duty, queue->device, handle, NULL);
 }
 
 Status trace_follow(const Context *context, Queue *queue) {

@@ -77,7 +77,7 @@ Status transfer_write_in_stages(Context *context, const View *buffer, Span span,
         size_t count = bytes.count - done < HALF ? bytes.count - done : HALF;
         char *stage = (char *)context->stages.memory->mapped + done % STAGES_BYTES;
         memcpy(stage, from + done, count);
-        code = clFinish(queue);
+        code = device_finish(command.queue->device, queue);
         if (code == CL_SUCCESS)
             code = clEnqueueWriteBuffer(queue, buffer->memory->handle, CL_FALSE, bytes.first + done,
                                         count, stage, 0, NULL, NULL);
