@@ -99,11 +99,11 @@ end
 ---@param given any the option `shape`
 ---@return clbuild.Shaped[] parts first those that fix the result's shape, which have no input
 local function shaped_parts(all, out, given)
-  local parts = { out and { name = "out", shape = objects.shape_of(out) or { #out } } }
+  local parts = { out and { name = "out", shape = objects.full_shape(out) } }
   parts[#parts + 1] = given ~= nil and { name = "the result", shape = shapes.read(given) } or nil
   for _, input in ipairs(all) do
     if input.is_buffer and not input.is_whole then
-      local shape = objects.shape_of(input.value) or { #input.value }
+      local shape = objects.full_shape(input.value)
       parts[#parts + 1] = { name = input.name, shape = shape, input = input }
     end
   end

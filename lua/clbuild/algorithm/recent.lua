@@ -69,7 +69,7 @@ function recent.find(what, text, given, options)
   if not call or call.out_type ~= out_type then
     return nil
   end
-  -- Room for a few, since growing a table would be a tenth of the whole call.
+  -- Room for a few, so that the table seldom has to grow.
   local arguments, left = { nil, nil, nil, nil }, call.count
   for name, value in next, given do
     local place = call.places[name]
@@ -136,7 +136,7 @@ function recent.find_along(what, buffer, options)
   if
     not call
     or call.type ~= buffer.type
-    or not shapes.same(call.shape, objects.shape_of(buffer) --[[@as clbuild.Shape]])
+    or not shapes.same(call.shape, objects.full_shape(buffer))
   then
     return nil
   end

@@ -139,7 +139,7 @@ Buffer.map = natives.map
 ---@param buffer clbuild.Buffer
 ---@return clbuild.Shape
 function fields.shape(buffer)
-  return list.copy(objects.shape_of(buffer) or { #buffer })
+  return list.copy(objects.full_shape(buffer))
 end
 
 ---@param buffer clbuild.Buffer

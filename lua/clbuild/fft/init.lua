@@ -39,7 +39,7 @@ end
 ---@param is_inverse boolean
 ---@return clbuild.Buffer target
 local function transform(target, source, axes, is_inverse)
-  local shape, count, is_chosen = operands.shape(target), #target, axes and list.set(axes)
+  local shape, count, is_chosen = objects.full_shape(target), #target, axes and list.set(axes)
   local before, sizes, skips_x = next_pass(shape, is_chosen, count > 0 and #shape or 0)
   while before do
     run_plan(target, source, {
@@ -92,7 +92,7 @@ local function complex_transform(is_inverse)
   return function(buffer, given)
     local options, scope <close> = check.options(given, KEYS), new_scope()
     operands.check(buffer, "buffer", COMPLEX, "float, double, float2 or double2")
-    local element, shape = buffer.type, operands.shape(buffer)
+    local element, shape = buffer.type, objects.full_shape(buffer)
     local axes = (options.axes ~= nil or #buffer == 0) and axes_of(buffer, options.axes) or nil
     local target = operands.target(buffer.context, options.out, COMPLEX[element], shape)
     local source = REALS[element] and to_complex(buffer, target)

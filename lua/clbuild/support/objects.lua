@@ -22,6 +22,11 @@ return {
   settle = core.buffer_settle,
   ---A buffer's own shape, to be left as it is; nil if it is flat.
   shape_of = core.buffer_shape,
+  ---The same, with one axis for a flat buffer.
+  ---@type fun(buffer: clbuild.Buffer): clbuild.Shape
+  full_shape = function(buffer)
+    return core.buffer_shape(buffer) or { #buffer }
+  end,
   ---Gives a new buffer a shape that is known to fit, and returns it.
   label = core.buffer_label,
   ---The type of a flat buffer that a kernel can take at once beside another; else nil.

@@ -28,12 +28,6 @@ function operands.check(buffer, what, types, expected)
   end
 end
 
----@param buffer clbuild.Buffer
----@return clbuild.Shape shape not a copy, so to be left as it is
-function operands.shape(buffer)
-  return objects.shape_of(buffer) or { #buffer }
-end
-
 ---@param scope clbuild.Scope
 ---@param buffer clbuild.Buffer
 ---@param out clbuild.Buffer? that is written meanwhile
@@ -53,7 +47,7 @@ function operands.target(ctx, out, element, shape)
     return ctx:buffer(element, nil, { shape = shape, zero = false })
   end
   check.object(out, "buffer", "out")
-  if out.type ~= element or not shapes.same(operands.shape(out), shape) then
+  if out.type ~= element or not shapes.same(objects.full_shape(out), shape) then
     local text = "the result is %s of shape %s, but out is %s of shape %s"
     errors.raise("argument", text, element, shapes.text(shape), out.type, shapes.text(out.shape))
   end
