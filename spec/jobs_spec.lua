@@ -150,6 +150,35 @@ describe("a job", function()
     t.fails("state", "released", building.wait, building)
   end)
 
+  it("makes its executable in a second context where a build would lock the first", function()
+    if not t.on("pocl3", "nvidia") then
+      return pending "one driver is enough"
+    end
+    t.script [[
+      require("clbuild.support.quirks").of(t.ctx.devices).build_locks_context = true
+      local function check(program, expected)
+        assert(t.result(program) == expected and program:kernel("k").parameters[1].name == "o")
+        return program
+      end
+      local function spec(body)
+        local source = t.unique() .. '#include "v.h"\n#warning mind\nint f(void);' .. t.K(body)
+        return { source = source, headers = { ["v.h"] = "#define V 5" }, cache = "always", isolate = false }
+      end
+      local plain = spec "V"
+      check(t.ctx:build(plain), 5)
+      assert(select(5, shim.counts()) == 1)
+      assert(check(t.ctx:build_async(plain):wait(), 5).cached)
+      assert(select(5, shim.counts()) == 2)
+      t.has(check(t.ctx:build_async(spec "V + 1"):wait(), 6).log, "mind")
+      local library = t.ctx:library { "int f(void) { return 30; }" }
+      check(t.ctx:link_async { spec "V + f()", library, isolate = false }:wait(), 35)
+      local typo, unlinked = t.ctx:build_async(spec "oops"), t.ctx:link_async { spec "f()" }
+      t.fails("compile", "oops", typo.wait, typo)
+      t.fails("link", "undefined symbol 'f'", unlinked.wait, unlinked)
+      assert(select(5, shim.counts()) == 2)
+    ]]
+  end)
+
   it("may be left in any state by a host's threads", function()
     if t.on "oclgrind" then
       pending "Oclgrind aborts when two threads run kernels"

@@ -100,8 +100,8 @@
 ---@field program_from_source fun(program: clbuild.Program, text: string): integer
 ---@field program_from_il fun(program: clbuild.Program, bytes: string): integer
 ---@field program_from_binaries fun(program: clbuild.Program, devices: clbuild.Device[], binaries: string[]): integer
----@field program_build fun(program: clbuild.Program, devices: clbuild.Device[], options: string, compile_only: boolean, folder: string?): integer
----@field program_link fun(program: clbuild.Program, devices: clbuild.Device[], options: string, inputs: clbuild.Program[], with_callback: boolean?): integer
+---@field program_build fun(program: clbuild.Program, devices: clbuild.Device[], options: string, compile_only: boolean, wants_annex: boolean?, folder: string?): integer
+---@field program_link fun(program: clbuild.Program, devices: clbuild.Device[], options: string, inputs: clbuild.Program[], with_callback: boolean?, wants_annex: boolean?): integer
 ---@field program_report fun(program: clbuild.Program, device: clbuild.Device): string, string?
 ---@field program_binaries fun(program: clbuild.Program, is_slow: boolean?): table<clbuild.Device, string>
 ---@field program_kernel_names fun(program: clbuild.Program): string

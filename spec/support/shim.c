@@ -35,7 +35,7 @@ static struct {
     long countdown, repeats; /* calls until the first that fails; how many fail */
     int code;
     char only[64];
-    long handles, events, faults, chances;
+    long handles, events, faults, chances, contexts;
     char mode[32];
     void *device, *polled;
     const char *log, *failed_call;
@@ -174,6 +174,7 @@ static Word create(const char *name, Word *w, int code_at, int retained) {
     }
     if (is_mute)
         w[6] = w[7] = NULL; /* the callback */
+    shim.contexts += strcmp(name, "clCreateContext") == 0;
     bool is_shared = shim.shares_contexts && strcmp(name, "clCreateContext") == 0;
     Word handle = is_shared ? share_context(w) : forward(name, w);
     if (is_mute && handle && *(int *)w[code_at] != 0) {
@@ -296,13 +297,14 @@ static int starve(lua_State *L) {
     return 2;
 }
 
-/* counts(): live handles, events made, faults made, chances to make one. */
+/* counts(): live handles, events made, faults made, chances to make one, contexts made. */
 static int counts(lua_State *L) {
     lua_pushinteger(L, shim.handles);
     lua_pushinteger(L, shim.events);
     lua_pushinteger(L, shim.faults);
     lua_pushinteger(L, shim.chances);
-    return 4;
+    lua_pushinteger(L, shim.contexts);
+    return 5;
 }
 
 /* failed_call(): the name of the last call that was made to fail. */

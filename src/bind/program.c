@@ -111,20 +111,22 @@ static int conclude_build(lua_State *L, int status, lua_KContext context) {
     return push_code(L, conclude_call(L, context)->code);
 }
 
-/* program_build(program, devices, options, compile_only [, folder of its headers]) */
+/* program_build(program, devices, options, compile_only, wants_annex [, folder of its headers]) */
 static int build(lua_State *L) {
     BuildRequest request = {.kind = lua_toboolean(L, 4) ? CALL_COMPILE : CALL_BUILD,
-                            .folder = lua_tostring(L, 5)};
+                            .wants_annex = lua_toboolean(L, 5),
+                            .folder = lua_tostring(L, 6)};
     request.devices = device_check_list(L, 2);
     request.text = check_text(L, 3, "options");
     return perform(L, job_push_call(L), request, conclude_build);
 }
 
-/* program_link(program, devices, options, inputs, log_in_callback) */
+/* program_link(program, devices, options, inputs, log_in_callback, wants_annex) */
 static int link_inputs(lua_State *L) {
     BuildRequest request = {.kind = CALL_LINK,
                             .input_count = (cl_uint)lua_rawlen(L, 4),
-                            .log_in_callback = lua_toboolean(L, 5)};
+                            .log_in_callback = lua_toboolean(L, 5),
+                            .wants_annex = lua_toboolean(L, 6)};
     request.devices = device_check_list(L, 2);
     request.text = check_text(L, 3, "link_options");
     cl_program *inputs = scratch_push(L, request.input_count * sizeof(cl_program));

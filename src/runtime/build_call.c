@@ -1,5 +1,6 @@
 #include "runtime/build_call.h"
 
+#include "runtime/annex.h"
 #include "runtime/context.h"
 #include "runtime/reflection.h"
 #include "runtime/release.h"
@@ -30,6 +31,7 @@ void build_call_perform(BuildCall *call) {
     case CALL_LINK:
         call->code = program_link(program, request->devices, request->text, request->inputs,
                                   request->input_count, request->log_in_callback);
+        call->has_new_handle = true;
         break;
     case CALL_BINARIES: status = program_binaries(program, &call->binaries, request->spans); break;
     case CALL_PROBE: status = run_probe(program, request); break;
@@ -41,7 +43,13 @@ void build_call_perform(BuildCall *call) {
 }
 
 static void perform_errand(Errand *errand) {
-    build_call_perform((BuildCall *)errand);
+    BuildCall *call = (BuildCall *)errand;
+    const BuildRequest *request = &call->request;
+    AnnexWork work = {request->devices, request->text, request->inputs, request->input_count};
+    call->has_new_handle =
+        request->wants_annex && annex_make_executable(call->context, &call->program, &work);
+    if (!call->has_new_handle)
+        build_call_perform(call);
 }
 
 Status build_call_open(BuildCall *call, Context *context, cl_program handle, BuildRequest request) {
@@ -60,7 +68,7 @@ Status build_call_open(BuildCall *call, Context *context, cl_program handle, Bui
 }
 
 Status build_call_conclude(BuildCall *call, Program *program) {
-    if (call->request.kind == CALL_LINK) {
+    if (call->has_new_handle) {
         Program earlier = *program;
         *program = call->program;
         call->program = earlier;

@@ -11,7 +11,8 @@ typedef enum { CALL_COMPILE, CALL_BUILD, CALL_LINK, CALL_BINARIES, CALL_PROBE } 
 /* What the pointers lead to must stay as it is until build_call_close. */
 typedef struct BuildRequest {
     BuildCallKind kind;
-    bool is_quick; /* not worth a trip to the background thread */
+    bool is_quick;    /* not worth a trip to the background thread */
+    bool wants_annex; /* there; see annex.h */
     Devices devices;
     const char *text;   /* the options, or the name of a probe's kernel */
     const char *folder; /* of a unit's headers */
@@ -30,6 +31,7 @@ typedef struct BuildCall {
     Context *context; /* NULL until it is open */
     Program program;
     cl_uint inputs_held;
+    bool has_new_handle;
     cl_int code; /* of a compile, build or link */
     Bytes binaries;
     bool has_failed; /* in any other way, which `failure` tells */
@@ -42,7 +44,7 @@ Status build_call_open(BuildCall *call, Context *context, cl_program handle, Bui
 /* Performs it on this thread. */
 void build_call_perform(BuildCall *call);
 
-/* For a call that has been performed. A link's result goes to `program`. */
+/* For a call that has been performed. A new handle, such as a link's, goes to `program`. */
 Status build_call_conclude(BuildCall *call, Program *program);
 
 /* Waits, if the background thread is performing it. */

@@ -34,14 +34,24 @@ static Status measure_devices(Context *context, const cl_device_id *ids) {
     return NULL;
 }
 
-Status context_open(Context *context, const cl_device_id *ids) {
+Status context_new_handle(const Context *context, cl_context *handle) {
     cl_platform_id platform;
-    TRY(measure_devices(context, ids));
-    TRY(device_query(ids[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform));
+    TRY(device_query(context->devices->id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform));
+    cl_device_id *ids = calloc(context->device_count, sizeof(cl_device_id));
+    if (!ids)
+        return out_of_memory();
+    for (cl_uint i = 0; i < context->device_count; i++)
+        ids[i] = context->devices[i].id;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     cl_int code;
-    context->handle = clCreateContext(properties, context->device_count, ids, NULL, NULL, &code);
-    TRY(status_of(code, "clCreateContext"));
+    *handle = clCreateContext(properties, context->device_count, ids, NULL, NULL, &code);
+    free(ids);
+    return status_of(code, "clCreateContext");
+}
+
+Status context_open(Context *context, const cl_device_id *ids) {
+    TRY(measure_devices(context, ids));
+    TRY(context_new_handle(context, &context->handle));
     return queue_create(context, context->devices, 0, &context->default_queue);
 }
 
@@ -81,6 +91,8 @@ static void destroy(Context *context) {
             clReleaseSampler(context->samplers[i]);
     if (context->handle)
         clReleaseContext(context->handle);
+    if (context->annex)
+        clReleaseContext(context->annex);
     wakeup_close(context->wakeup);
     free(context->wait_list);
     free(context->gated_waits);

@@ -11,6 +11,9 @@ Context *context_new(cl_uint device_count, Owner *owner);
 /* The devices are distinct, and of one platform. */
 Status context_open(Context *context, const cl_device_id *ids);
 
+/* Makes an OpenCL context for its devices. */
+Status context_new_handle(const Context *context, cl_context *handle);
+
 /* Wraps and retains a host program's handles. `queue` may be NULL. */
 Status context_borrow(Context *context, const cl_device_id *ids, cl_context handle,
                       cl_command_queue queue);

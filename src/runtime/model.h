@@ -185,6 +185,7 @@ typedef struct Owner {
 struct Context {
     size_t references;
     cl_context handle;
+    cl_context annex; /* see annex.h; NULL until a job needs it */
     Owner *owner;
     Context *next;
     bool is_stalled; /* see progress.h */

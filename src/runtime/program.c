@@ -3,14 +3,18 @@
 #include "runtime/newer.h"
 #include "runtime/release.h"
 
+static void drop_logs(Program *program) {
+    for (cl_uint i = 0; program->logs && i < program->context->device_count; i++)
+        free(program->logs[i]);
+    free(program->logs);
+    program->logs = NULL;
+}
+
 void program_clear(Program *program) {
     if (program->handle)
         release_program(program->handle);
     program->handle = NULL;
-    for (cl_uint i = 0; program->link_logs && i < program->context->device_count; i++)
-        free(program->link_logs[i]);
-    free(program->link_logs);
-    program->link_logs = NULL;
+    drop_logs(program);
 }
 
 cl_int program_from_source(Program *program, const char *text, size_t size) {
@@ -67,40 +71,47 @@ static Status read_log(cl_program handle, cl_device_id id, Bytes *log) {
     return NULL;
 }
 
-static void CL_CALLBACK copy_link_logs(cl_program linked, void *data) {
+static void CL_CALLBACK copy_logs(cl_program from, void *data) {
     const Program *program = data;
-    for (cl_uint i = 0; linked && i < program->context->device_count; i++) {
-        if (program->link_logs[i])
+    for (cl_uint i = 0; from && i < program->context->device_count; i++) {
+        if (program->logs[i])
             continue;
         Bytes log = {0};
-        read_log(linked, program->context->devices[i].id, &log);
-        program->link_logs[i] = log.data;
+        read_log(from, program->context->devices[i].id, &log);
+        program->logs[i] = log.data;
     }
+}
+
+Status program_keep_logs(Program *program, cl_program from) {
+    if (!(program->logs = calloc(program->context->device_count, sizeof(char *))))
+        return out_of_memory();
+    copy_logs(from, program);
+    return NULL;
 }
 
 cl_int program_link(Program *program, Devices devices, const char *options,
                     const cl_program *inputs, cl_uint input_count, bool log_in_callback) {
     program_clear(program);
-    program->link_logs = calloc(program->context->device_count, sizeof(char *));
-    if (!program->link_logs)
+    if (program_keep_logs(program, NULL))
         return CL_OUT_OF_HOST_MEMORY;
     cl_int code;
     program->handle = clLinkProgram(program->context->handle, devices.count, devices.ids, options,
-                                    input_count, inputs, log_in_callback ? copy_link_logs : NULL,
+                                    input_count, inputs, log_in_callback ? copy_logs : NULL,
                                     log_in_callback ? program : NULL, &code);
+    if (program->handle)
+        drop_logs(program);
     return code;
 }
 
 Status program_report(const Program *program, const Device *device, Bytes *log,
                       cl_build_status *state) {
+    const char *kept = program->logs ? program->logs[device - program->context->devices] : NULL;
     *state = CL_BUILD_ERROR;
-    if (program->handle) {
+    if (program->handle)
         TRY(query_build(program->handle, device->id, CL_PROGRAM_BUILD_STATUS, sizeof *state, state,
                         NULL));
+    if (program->handle && !kept)
         return read_log(program->handle, device->id, log);
-    }
-    const char *kept =
-        program->link_logs ? program->link_logs[device - program->context->devices] : NULL;
     TRY(bytes_allocate(log, kept ? strlen(kept) : 0));
     if (kept)
         memcpy(log->data, kept, log->size);
@@ -111,6 +122,16 @@ static Status query(const Program *program, cl_uint what, size_t size, void *val
                     size_t *needed) {
     return status_of(clGetProgramInfo(program->handle, what, size, value, needed),
                      "clGetProgramInfo");
+}
+
+Status program_source(const Program *program, Bytes *source) {
+    size_t size = 0;
+    TRY(query(program, CL_PROGRAM_SOURCE, 0, NULL, &size));
+    TRY(bytes_allocate(source, size));
+    if (size > 0)
+        TRY(query(program, CL_PROGRAM_SOURCE, size, source->data, NULL));
+    source->size = strlen(source->data);
+    return NULL;
 }
 
 /* The driver lists binaries by the program's own devices. Each array has room for them all. */

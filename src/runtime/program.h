@@ -8,7 +8,7 @@
 typedef struct Program {
     const Context *context;
     cl_program handle; /* NULL until the driver is needed */
-    char **link_logs;  /* by the context's devices, as the link callback saw them */
+    char **logs;       /* by the context's devices, where they are not the handle's own */
 } Program;
 
 typedef struct Devices {
@@ -36,6 +36,12 @@ cl_int program_build(const Program *program, Devices devices, const char *option
 /* Ask for the log from the callback only of a driver that calls it before returning. */
 cl_int program_link(Program *program, Devices devices, const char *options,
                     const cl_program *inputs, cl_uint input_count, bool log_in_callback);
+
+/* Makes its logs those of another handle. It must have none kept yet. */
+Status program_keep_logs(Program *program, cl_program from);
+
+/* It is empty unless the handle was made from source. */
+Status program_source(const Program *program, Bytes *source);
 
 /* A link that gave no handle has the state CL_BUILD_ERROR. */
 Status program_report(const Program *program, const Device *device, Bytes *log,

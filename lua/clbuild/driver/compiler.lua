@@ -146,6 +146,7 @@ function compiler.compile(program, devices, unit, rendering, compile_only)
       devices,
       (with_info and ARGUMENT_INFO .. " " or "") .. options,
       compile_only,
+      not compile_only and quirks.of(devices).build_locks_context,
       folder and folder.path
     )
     return outcome_of(program, devices, code, compile_only and "compile" or "build")
@@ -174,7 +175,8 @@ function compiler.link(program, devices, recipe, inputs)
     devices,
     table.concat(options, " "),
     inputs,
-    quirk.link_log_in_callback
+    quirk.link_log_in_callback,
+    recipe.kind ~= "library" and quirk.build_locks_context
   )
   return outcome_of(program, devices, code, "link")
 end
@@ -226,7 +228,8 @@ function compiler.load(program, devices, recipe, binaries, kernel_count)
     return is_accepted
   end
   -- NVIDIA takes a binary that it cannot use, and then has no kernels.
-  return core.program_build(program, devices, "", false) == 0
+  return core.program_build(program, devices, "", false, quirks.of(devices).build_locks_context)
+      == 0
     and #compiler.kernel_names(program) == kernel_count
 end
 

@@ -18,6 +18,7 @@ local list = require "clbuild.support.list"
 ---@field unlinkable_symbols table<string, string>? what the source calls each
 ---@field knows_cpp boolean?
 ---@field compiler_is_single_threaded boolean?
+---@field build_locks_context boolean?
 ---@field cannot_recurse boolean?
 ---@field kernels_copy_variables boolean?
 ---@field longest_kernel_name integer?
@@ -41,6 +42,7 @@ local list = require "clbuild.support.list"
 ---@field runs_elsewhere boolean? this and those below are in src/runtime/device.h too
 ---@field release_waits_for_kernels boolean?
 ---@field stages_writes_slowly boolean?
+---@field times_launches_slowly boolean?
 ---@field finish_skips_flushed_work boolean?
 ---@field flush_runs_the_queue boolean?
 ---@field ignores_slice_offsets boolean?
@@ -127,6 +129,10 @@ local DRIVERS = {
     group_limit_is_understated = true,
     -- The argument info of a kernel with no parameters is PTX that does not assemble.
     argument_info_needs_parameters = true,
+    -- While it assembles a program, every launch in that context waits.
+    build_locks_context = true,
+    -- An event with times costs twice as much as the launch itself.
+    times_launches_slowly = true,
     -- After one build with -w, no build in the process has warnings.
     w_is_for_good = true,
     -- A context then opens sooner, and a worker runs nothing.

@@ -1,0 +1,99 @@
+#include "runtime/annex.h"
+
+#include "runtime/context.h"
+
+/* Makes `copy` in the OpenCL context `home`, from the binaries that `original` has for `devices`.
+ */
+static Status copy_binaries(Program *copy, cl_context home, const Program *original,
+                            Devices devices) {
+    const Context *context = original->context;
+    Span *spans = calloc(context->device_count, sizeof *spans);
+    size_t *sizes = calloc(devices.count, sizeof *sizes);
+    const unsigned char **binaries = calloc(devices.count, sizeof *binaries);
+    Bytes all = {0};
+    Status status =
+        spans && sizes && binaries ? program_binaries(original, &all, spans) : out_of_memory();
+    for (cl_uint i = 0; !status && i < devices.count; i++) {
+        const Device *device;
+        status = device_find(context->devices, context->device_count, devices.ids[i], &device);
+        Span span = status ? (Span){0} : spans[device - context->devices];
+        sizes[i] = span.count;
+        binaries[i] = (const unsigned char *)all.data + span.first;
+    }
+    if (!status) {
+        cl_int code;
+        copy->handle = clCreateProgramWithBinary(home, devices.count, devices.ids, sizes, binaries,
+                                                 NULL, &code);
+        status = status_of(code, "clCreateProgramWithBinary");
+    }
+    free(all.data);
+    free(spans);
+    free(sizes);
+    free(binaries);
+    return status;
+}
+
+static Status build(const Program *program, const AnnexWork *work) {
+    return status_of(program_build(program, work->devices, work->options, false), "clBuildProgram");
+}
+
+static Status load(Program *loaded, cl_context home, const Program *original,
+                   const AnnexWork *work) {
+    TRY(copy_binaries(loaded, home, original, work->devices));
+    return build(loaded, work);
+}
+
+static Status build_copy(Program *made, const Program *original, const AnnexWork *work) {
+    cl_context annex = made->context->annex;
+    Bytes source = {0};
+    Status status = program_source(original, &source);
+    if (!status && source.size > 0) {
+        cl_int code;
+        made->handle =
+            clCreateProgramWithSource(annex, 1, (const char **)&source.data, &source.size, &code);
+        status = status_of(code, "clCreateProgramWithSource");
+    }
+    free(source.data);
+    TRY(status);
+    return made->handle ? build(made, work) : load(made, annex, original, work);
+}
+
+static Status link_copies(Program *made, const AnnexWork *work) {
+    const Context *context = made->context;
+    cl_program *inputs = calloc(work->input_count, sizeof(cl_program));
+    if (!inputs)
+        return out_of_memory();
+    Status status = NULL;
+    for (cl_uint i = 0; !status && i < work->input_count; i++) {
+        Program original = {context, work->inputs[i], NULL}, copy = {0};
+        status = copy_binaries(&copy, context->annex, &original, work->devices);
+        inputs[i] = copy.handle;
+    }
+    if (!status) {
+        cl_int code;
+        made->handle = clLinkProgram(context->annex, work->devices.count, work->devices.ids,
+                                     work->options, work->input_count, inputs, NULL, NULL, &code);
+        status = status_of(code, "clLinkProgram");
+    }
+    for (cl_uint i = 0; i < work->input_count; i++)
+        program_clear(&(Program){context, inputs[i], NULL});
+    free(inputs);
+    return status;
+}
+
+bool annex_make_executable(Context *context, Program *program, const AnnexWork *work) {
+    if (!context->annex && context_new_handle(context, &context->annex))
+        return false;
+    Program made = {.context = context}, trial = made, result = made;
+    /* The driver finds its work again only for the very same call, hence the trial. */
+    bool has_failed =
+        (work->input_count ? link_copies(&made, work) : build_copy(&made, program, work)) ||
+        load(&trial, context->annex, &made, work) || load(&result, context->handle, &made, work) ||
+        program_keep_logs(&result, made.handle);
+    program_clear(&made);
+    program_clear(&trial);
+    program_clear(has_failed ? &result : program);
+    if (!has_failed)
+        *program = result;
+    return !has_failed;
+}

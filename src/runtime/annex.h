@@ -1,0 +1,20 @@
+/* NVIDIA locks a context while it assembles a program, and every launch there waits. So a job makes
+ * its executable in a second context, the annex. The driver keeps what it has assembled, and the
+ * real context then loads the binary at once. Only the background thread comes here. */
+#ifndef CLBUILD_ANNEX_H
+#define CLBUILD_ANNEX_H
+
+#include "runtime/program.h"
+
+typedef struct AnnexWork {
+    Devices devices;
+    const char *options;
+    const cl_program *inputs; /* to link; with none, the program's own handle is built */
+    cl_uint input_count;
+} AnnexWork;
+
+/* Gives the program a new handle, with the logs of its making. After any failure it changes nothing
+ * and returns false: the plain call will meet that failure itself. */
+bool annex_make_executable(Context *context, Program *program, const AnnexWork *work);
+
+#endif
