@@ -165,6 +165,59 @@ describe("ctx:profile", function()
     t.fails("argument", "body", ctx.profile, ctx, "once")
   end)
 
+  it("samples quick launches where events are dear, and still sees a slow one", function()
+    if not t.on("pocl3", "nvidia") then
+      return pending "one driver is enough"
+    end
+    t.script [[
+      local quirks = require "clbuild.support.quirks"
+      local of_platform = quirks.of_platform
+      function quirks.of_platform(...)
+        return require("clbuild.support.list").merge(of_platform(...), { times_launches_slowly = true })
+      end
+      local ctx = cl.context(t.ctx.device, { checked = false })
+      local program = ctx:build [=[
+        kernel void a(volatile global int *o, int turns) { while (turns--) ++*o; }
+        kernel void b(global int *o) { ++*o; }]=]
+      local a, b, x = program:kernel "a", program:kernel "b", ctx:buffer("int", 1)
+      local LAUNCHES, TURNS = 3000, t.on "nvidia" and 1e6 or 1e8
+      local slow = a:time(1, x, TURNS)
+      local function seconds_and_calls(report, name)
+        for _, row in ipairs(report) do
+          if row.name == name then return row.seconds, row.calls end
+        end
+        return 0, 0
+      end
+      -- Tries until the slow launch has had no event of its own, since a busy machine makes any slow.
+      local function profile(has_b)
+        for _ = 1, 200 do
+          local handles, is_untimed = shim.counts(), nil
+          local report = ctx:profile(function()
+            for i = 1, LAUNCHES do
+              local _ = has_b and b:run(1, x)
+              local _, before = shim.counts()
+              a:run(1, x, i == LAUNCHES and TURNS or 1)
+              is_untimed = select(2, shim.counts()) == before
+              local _ = i % 100 == 50 and ctx:finish()
+            end
+          end)
+          assert(select(2, seconds_and_calls(report, "a")) == LAUNCHES and shim.counts() == handles)
+          assert(report[1].seconds > slow / 4 and report.idle < report.seconds - slow / 4, tostring(report))
+          if is_untimed then return report end
+        end
+        error "every launch had an event"
+      end
+      assert(profile(false)[1].name == "a")
+      local report = profile(true)
+      local quick, calls = seconds_and_calls(report, "b")
+      assert(report[1].name:find "^one of: [ab]; [ab]$" and quick > 0 and calls == LAUNCHES, tostring(report))
+
+      local path = t.folder() .. "/trace.json"
+      ctx:trace(path, function() for _ = 1, LAUNCHES do b:run(1, x) end end)
+      assert(select(2, t.read(path):gsub('"b"', "")) == LAUNCHES)
+    ]]
+  end)
+
   it("takes no more memory for more calls", function()
     if not t.on("pocl3", "nvidia") or t.env():find "asan" then
       return pending "one driver is enough"

@@ -114,16 +114,28 @@ static Status watch_event(Context *context, cl_event event, const Task *awaited,
     return NULL;
 }
 
-/* Every traced command is a task, so with none there is nothing to wait for. */
-static bool wait_is_traced(const Context *context) {
-    return context->trace && !context->trace->is_collecting && context->task_count > 0;
+/* Gives the time, or 0 if the wait is not for a trace to count. A trace knows of all pending work,
+ * so if it has none there is nothing to wait for. */
+static double start_traced_wait(Context *context) {
+    Trace *trace = context->trace;
+    if (!trace)
+        return 0;
+    bool has_work = context->task_count > 0 || trace->bursts.open || trace->bursts.oldest;
+    burst_close(&trace->bursts);
+    return has_work && !trace->is_collecting ? monotonic_seconds() : 0;
+}
+
+static void end_traced_wait(Context *context, double since) {
+    if (context->trace)
+        bursts_collect(&context->trace->bursts);
+    if (since > 0)
+        trace_count_wait(context->trace, since);
 }
 
 Status block_on_task(Context *context, Task *task, Patience patience) {
-    double since = wait_is_traced(context) ? monotonic_seconds() : 0;
+    double since = start_traced_wait(context);
     Status status = watch_event(context, task->event, task, patience);
-    if (wait_is_traced(context))
-        trace_count_wait(context->trace, since);
+    end_traced_wait(context, since);
     if (status)
         stall_on_task(context, task);
     else
@@ -132,6 +144,8 @@ Status block_on_task(Context *context, Task *task, Patience patience) {
 }
 
 Status block_on_event(Context *context, Queue *queue, cl_event event, Patience patience) {
+    if (context->trace)
+        burst_close(&context->trace->bursts);
     Status status = watch_event(context, event, NULL, patience);
     if (status)
         stall_on_queue(context, queue);
@@ -155,10 +169,9 @@ static Status finish_queue(Context *context, Queue *queue, Patience patience, cl
 }
 
 Status block_on_queue(Context *context, Queue *queue, Patience patience, cl_int *code) {
-    double since = wait_is_traced(context) ? monotonic_seconds() : 0;
+    double since = start_traced_wait(context);
     Status status = finish_queue(context, queue, patience, code);
-    if (wait_is_traced(context))
-        trace_count_wait(context->trace, since);
+    end_traced_wait(context, since);
     return status;
 }
 

@@ -70,10 +70,13 @@ static Status order_after_earlier_work(Command *command) {
     return queue->blocker ? add_gated_wait(command, queue->blocker) : NULL;
 }
 
-/* A trace makes a task of every command, so a host that outruns the device must be held back. */
+/* A trace keeps something for every command, so a host that outruns the device must be held back.
+ */
 static Status limit_traced_tasks(const Command *command) {
-    enum { MOST_TRACED_TASKS = 4096 };
+    enum { FEW_TRACED_TASKS = 64, MOST_TRACED_TASKS = 4096 };
     Context *context = command->context;
+    if (context->task_count == FEW_TRACED_TASKS) /* bursts can start once those have been seen */
+        watch_retire(context);
     if (context->task_count < MOST_TRACED_TASKS || command->is_within_call || context->is_stalled)
         return NULL;
     const Task *halfway = context->tasks[context->task_count / 2];
@@ -84,14 +87,30 @@ static Status limit_traced_tasks(const Command *command) {
     return NULL;
 }
 
+static bool needs_task(const Command *command) {
+    return command->needs_task || command->wait_count || command->queue->gated_count;
+}
+
+static Traced as_traced(const Command *command) {
+    return (Traced){.kind = command->is_kernel  ? TALLY_KERNEL
+                            : command->is_fence ? TALLY_FENCE
+                                                : TALLY_TRANSFER,
+                    .name = command->label,
+                    .bytes = command->bytes,
+                    .work_items = needs_task(command) ? 0 : command->work_items,
+                    .is_algorithm = command->is_internal,
+                    .is_within_call = command->is_within_call};
+}
+
 Status command_open(Command *command) {
     Context *context = command->context;
     if (context->trace)
         TRY(limit_traced_tasks(command));
     TRY(order_after_earlier_work(command));
     command->queue->may_run_long |= command->is_kernel || command->wait_count;
-    if (!command->needs_task && !command->wait_count && !command->queue->gated_count &&
-        !context->trace)
+    if (context->trace
+            ? !trace_admit(context->trace, command->queue, as_traced(command), &command->tally)
+            : !needs_task(command))
         return NULL;
 
     if (command->needs_task || command->gated_wait_count)
@@ -128,21 +147,13 @@ static void put_behind_gates(const Command *command, Task *task) {
         task->queue->blocker = task;
 }
 
-static void count_in_trace(const Command *command) {
-    Traced traced = {.kind = command->is_kernel  ? TALLY_KERNEL
-                             : command->is_fence ? TALLY_FENCE
-                                                 : TALLY_TRANSFER,
-                     .name = command->label,
-                     .bytes = command->bytes,
-                     .is_algorithm = command->is_internal,
-                     .is_within_call = command->is_within_call};
-    trace_count(command->context->trace, command->queue, command->task, traced);
-}
-
 Status command_close(Command *command, cl_int code, const char *call) {
     if (code != CL_SUCCESS)
         command_cancel(command);
     Task *task = command->task;
+    if (code == CL_SUCCESS && command->tally)
+        trace_count(command->context->trace, command->queue, as_traced(command), command->tally,
+                    task);
     if (!task)
         return code == CL_SUCCESS ? NULL
                                   : status_minding_loss(command->context, status_of(code, call));
@@ -159,8 +170,6 @@ Status command_close(Command *command, cl_int code, const char *call) {
         task->held->transfers++;
     }
     watch_add(command->context, task);
-    if (command->context->trace)
-        count_in_trace(command);
     return NULL;
 }
 

@@ -13,6 +13,7 @@ typedef struct Command {
     const char *where; /* the script's file and line, if the context checks or records */
     Memory *held;      /* host memory to keep until the command ends */
     size_t bytes;      /* that it reads and writes, for a profile; 0 if unknown */
+    size_t work_items; /* of a launch, also for a profile */
     bool is_kernel, is_fence;
     bool needs_task;     /* someone wants its event, or to hear of its failure */
     bool is_internal;    /* its views are not the user's own objects */
@@ -22,7 +23,8 @@ typedef struct Command {
     size_t gated_wait_count; /* of the tasks in the context's gated_waits */
     cl_uint wait_count;
     const cl_event *wait_list;
-    Task *task; /* NULL if the command has no event; retain it to keep it */
+    Tally *tally; /* while tracing */
+    Task *task;   /* NULL if the command has no event; retain it to keep it */
 } Command;
 
 static inline Command command_on_default_queue(Context *context, const char *label) {

@@ -196,6 +196,7 @@ static Status submit_as_command(Kernel *kernel, const Range *range, Command *com
     if (kernel->may_print)
         fflush(stdout);
     command->is_kernel = true;
+    command->work_items = range->size[0] * range->size[1] * range->size[2];
     command->needs_task |= is_checked;
     TRY(command_open(command));
 

@@ -13,12 +13,22 @@ typedef struct Totals {
     double seconds;
 } Totals;
 
+/* What a line's launches have shown so far. See burst.h. */
+typedef struct Pace {
+    double seconds; /* that the latest took, on average */
+    size_t most_items;
+    uint64_t launches;
+    uint64_t samples; /* since the last that was slow, or larger than any before */
+    unsigned slow_count;
+} Pace;
+
 struct Tally {
     Tally *next_in_bucket, *older;
     TallyKind kind;
     bool is_algorithm;
     uint64_t last_call; /* the number of the call that it last counted */
     Totals totals;
+    Pace pace;
     const char *where; /* empty if unknown */
     char name[];
 };

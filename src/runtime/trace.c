@@ -53,8 +53,11 @@ static Status prepare_queues(Context *context) {
 }
 
 Status trace_start(Context *context) {
-    if (!(context->trace = calloc(1, sizeof(Trace))))
+    Trace *trace = context->trace = calloc(1, sizeof(Trace));
+    if (!trace)
         return out_of_memory();
+    trace->bursts =
+        (Bursts){.queue = context->default_queue, .tallies = &trace->tallies, .busy = &trace->busy};
     Status status = prepare_queues(context);
     if (status)
         trace_end(context);
@@ -71,10 +74,22 @@ static Tally *tally_here(Trace *trace, TallyKind kind, const char *name) {
     return tally;
 }
 
-void trace_count(Trace *trace, const Queue *queue, Task *task, Traced command) {
-    Tally *tally = task->tally = tally_here(trace, command.kind, command.name);
-    if (!tally)
-        return;
+/* A timeline needs every command's own times. */
+static bool may_sample(const Trace *trace, const Queue *queue) {
+    return queue == trace->bursts.queue && queue->device->quirks.times_launches_slowly &&
+           !trace->lacks_timer && !trace->keeps_intervals;
+}
+
+bool trace_admit(Trace *trace, const Queue *queue, Traced command, Tally **tally) {
+    *tally = tally_here(trace, command.kind, command.name);
+    if (*tally && command.work_items && may_sample(trace, queue) &&
+        burst_admits(&trace->bursts, &(*tally)->pace, command.work_items))
+        return false;
+    burst_close(&trace->bursts);
+    return true;
+}
+
+void trace_count(Trace *trace, const Queue *queue, Traced command, Tally *tally, Task *task) {
     trace->calls += !command.is_within_call;
     if (tally->last_call != trace->calls || command.kind != TALLY_KERNEL) {
         tally->totals.calls++;
@@ -83,6 +98,13 @@ void trace_count(Trace *trace, const Queue *queue, Task *task, Traced command) {
     tally->last_call = trace->calls;
     tally->is_algorithm = command.is_algorithm;
     tally->totals.bytes += command.bytes;
+    if (!task) {
+        burst_add(&trace->bursts, tally);
+        return;
+    }
+    task->tally = tally;
+    if (may_sample(trace, queue))
+        bursts_follow(&trace->bursts, task->event);
     if (trace->lacks_timer) {
         task->stopwatch = stopwatch_new(task->event);
         clFlush(queue->handle); /* so that it starts as soon as the one before has ended */
@@ -121,6 +143,7 @@ void trace_record(Trace *trace, const Task *task) {
     if (!task->tally || !measure(trace, task, &interval))
         return;
     task->tally->totals.seconds += interval.duration;
+    pace_note(&task->tally->pace, interval.duration);
     if (task->tally->kind != TALLY_FENCE)
         busy_add(&trace->busy, interval.start, interval.start + interval.duration);
     if (trace->keeps_intervals)
@@ -152,6 +175,7 @@ void trace_end(Context *context) {
     for (size_t i = 0; i < context->task_count; i++)
         context->tasks[i]->tally = NULL;
     context->trace = NULL;
+    bursts_free(&trace->bursts);
     tallies_free(&trace->tallies);
     free(trace->intervals);
     free(trace);

@@ -1,11 +1,10 @@
 /* Device timings, for ctx:profile and ctx:trace. Profiling slows every launch, so no queue has it
  * unasked. While a trace runs, a queue with profiling stands in for each that lacks it, and every
- * command is a task. */
+ * command is a task, or else part of a burst. */
 #ifndef CLBUILD_TRACE_H
 #define CLBUILD_TRACE_H
 
-#include "runtime/busy.h"
-#include "runtime/tally.h"
+#include "runtime/burst.h"
 
 typedef struct Interval {
     const Tally *tally;
@@ -32,6 +31,7 @@ struct Trace {
     bool is_collecting;     /* the wait is the trace's own */
     uint64_t calls;         /* an algorithm's commands are one call */
 
+    Bursts bursts;
     bool lacks_timer;
     double last_ends[TIMED_QUEUES]; /* then the latest on each queue, by its number */
 };
@@ -48,11 +48,16 @@ typedef struct Traced {
     TallyKind kind;
     const char *name;
     size_t bytes;
+    size_t work_items; /* of a launch that needs no task for any other reason; else 0 */
     bool is_algorithm, is_within_call;
 } Traced;
 
-/* Counts a command that the driver has taken. */
-void trace_count(Trace *trace, const Queue *queue, Task *task, Traced command);
+/* Gives the tally of a command that is about to be enqueued, and returns whether it needs a task.
+ */
+bool trace_admit(Trace *trace, const Queue *queue, Traced command, Tally **tally);
+
+/* Counts that command, once the driver has taken it. */
+void trace_count(Trace *trace, const Queue *queue, Traced command, Tally *tally, Task *task);
 
 /* Adds the time of a task that has ended. One whose times cannot be had is left out. */
 void trace_record(Trace *trace, const Task *task);
