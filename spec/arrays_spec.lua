@@ -224,6 +224,11 @@ k = rng.integers(-5, 5, (2, 4), np.int32); bytes = rng.integers(0, 256, 999, np.
     local x = ctx:buffer("float", { 0, 4, 0 / 0 })
     t.fails("argument", "has a NaN", algorithm.histogram, x)
     t.fails("argument", "greater than max", algorithm.histogram, x, { min = 2, max = 1 })
+    t.fails("argument", "than the data's max", algorithm.histogram, x:slice(1, 2), { min = 9 })
+    t.fails("argument", "a finite float", algorithm.histogram, x, { min = 0, max = 1e39 })
+    t.fails("argument", "its name", algorithm.histogram, x, 20)
+    t.fails("argument", "pass nil", algorithm.reduce_by_key, x, x, { exact = false })
+    t.fails("argument", "named x", algorithm.filter, x, "x > 0", { inputs = { x = 1 } })
     assert.same({ 0, 2, 4 }, select(2, algorithm.histogram(x:slice(1, 2), { bins = 2 })))
   end)
 

@@ -68,6 +68,7 @@ describe("ctx:profile", function()
   it("names an expression by its text, and counts the bytes that it uses", function()
     local x, y = ctx:buffer("float", 256), ctx:buffer("float", 256)
     local total, entries = ctx:buffer("float", 1), ctx:buffer("float", 1000)
+    algorithm.histogram(x, { bins = 2, min = 0, max = 1 }) -- the first call waits for its edges
     local report = ctx:profile(function()
       for _ = 1, 3 do
         algorithm.each("y = 2*x + y", { x = x, y = y })
@@ -76,6 +77,7 @@ describe("ctx:profile", function()
       algorithm.map("t[0] + x", { t = algorithm.whole(entries), x = x })
       algorithm.sum(x, { out = total })
       y:copy_from(x)
+      algorithm.histogram(x, { bins = 2, min = 0, max = 1 })
     end)
     assert.equal(3, row_of(report, "each y = 2*x + y").calls)
     assert.equal(3 * 3 * 1024, row_of(report, "each y = 2*x + y").bytes)
@@ -83,6 +85,7 @@ describe("ctx:profile", function()
     assert.is_nil(row_of(report, "map t[0] + x").bytes)
     assert.same({ 1, 1024 + 4 }, { row_of(report, "sum").calls, row_of(report, "sum").bytes })
     assert.equal(2 * 1024, row_of(report, "copy").bytes)
+    assert.equal(1024 + 16, row_of(report, "histogram").bytes)
     assert.equal(0, report.waits)
 
     local path = t.folder() .. "/trace.json"

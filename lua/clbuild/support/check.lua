@@ -43,7 +43,9 @@ end
 ---@return integer
 function check.integer(value, least, what)
   local integer = type(value) == "number" and math.tointeger(value)
-  check.that(integer and integer >= least, what, "a whole number of at least " .. least, value)
+  if not integer or integer < least then
+    check.that(false, what, "a whole number of at least " .. least, value)
+  end
   return integer --[[@as integer]]
 end
 
@@ -102,8 +104,8 @@ function check.options(options, known)
     return {}
   end
   if type(options) ~= "table" or rawget(options, 1) ~= nil and not known[1] then
-    local hint =
-      "\nhint: a call that returns several values passes them all on; put it in parentheses"
+    local hint = type(options) == "number" and "\nhint: give the number its name, in a table"
+      or "\nhint: a call that returns several values passes them all on; put it in parentheses"
     local text = "options: expected a table of named options, got %s%s"
     errors.raise(
       "argument",

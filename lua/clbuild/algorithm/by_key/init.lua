@@ -111,6 +111,12 @@ end
 function M.reduce_by_key(keys, values, op, given)
   local options = list.merge(check.options(given, KEYS), { op = op })
   elements.scalar(check.object(keys, "buffer", "keys").type, "keys")
+  if type(op) == "table" then
+    errors.raise(
+      "argument",
+      "op: expected a string, got a table\nhint: for sums with options, pass nil as the op"
+    )
+  end
   local names = op ~= nil and tokens.read(check.text(op, "op")).names
   local is_expression = not names or names.x or names.y or options.preamble
   check.that(is_expression, "op", 'an expression over x and y, such as "max(x, y)"', op)

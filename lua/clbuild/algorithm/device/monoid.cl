@@ -79,6 +79,10 @@ static inline Total lift(VALUE value, long i) {
 #if IS_FLOAT
     Real own = AS_REAL(value), large = own * 0x1p-80f;
     return TOTAL(fabs(large) > 1 ? zero : own, zero, fabs(large) > 1 ? large * 0x1p-80f : zero, zero);
+#elif IS_LONG
+    VALUE low = value & (VALUE)0xFFFF, middle = value & (VALUE)0xFFFFFF0000;
+    Real high = AS_REAL(value - middle - low), sum = high + AS_REAL(middle);
+    return TOTAL(sum, (high - sum) + AS_REAL(middle) + AS_REAL(low), zero, zero);
 #else
     VALUE low = value & (VALUE)0xFF;
     return TOTAL(AS_REAL(value - low), AS_REAL(low), zero, zero);
@@ -103,9 +107,17 @@ static inline RESULT lower(Total total) {
 typedef struct {
     double centre, sum, squares, count;
 } Total;
+// A 64-bit integer may have more digits than a double, so its last ones come in after the others cancel.
+static inline double deviation_of(VALUE value, double centre) {
+#if IS_LONG
+    return ((double)(value - (value & 0x7FF)) - centre) + (int)(value & 0x7FF);
+#else
+    return value - centre;
+#endif
+}
 // Cheaper than `combine`, but it never moves the centre, so it is for short runs.
 static inline Total extend(Total total, VALUE value) {
-    double centre = total.count == 0 ? value : total.centre, deviation = value - centre;
+    double centre = total.count == 0 ? value : total.centre, deviation = deviation_of(value, centre);
     return (Total){centre, total.sum + deviation, total.squares + deviation * deviation, total.count + 1};
 }
 // It keeps the centre that gives the smaller squares, which is the one nearer to the mean of both.

@@ -256,7 +256,8 @@ local function input_bytes(self)
     if input.is_whole and #input.value > self.count then
       return nil -- a table, which may go mostly unread
     elseif input.is_buffer and input.value then
-      local is_read = self.code.preamble.macro_names[input.name]
+      local is_read = input.is_trusted
+        or self.code.preamble.macro_names[input.name]
         or text.names[input.name] and not statements.overwrites(text, input.name)
       local passes = (is_read and 1 or 0) + (input.is_written and 1 or 0)
       bytes = bytes + passes * #input.value * cl.sizeof(input.value.type)

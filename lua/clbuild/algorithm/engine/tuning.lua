@@ -18,7 +18,7 @@ return {
     axis = { wide = 8, narrow = 1 },
     take = { wide = 1, narrow = 16384 },
     positions = { wide = 4, narrow = 16384 },
-    tally = { wide = 16, narrow = 1 },
+    tally = { wide = 16, narrow = 1 }, -- at most 32
     tally_runs = { wide = 32, narrow = 4096 },
     random = { wide = 8, narrow = 1024 },
   },
@@ -66,8 +66,6 @@ return {
     -- The loads that a work item has in flight as it marks elements, and as it moves them. Each divides 32.
     marks_at_once = 16,
     moves_at_once = 8,
-    -- The groups that turn the blocks' counts into places. Each reads all the counts before its own.
-    most_placers = 64,
   },
 
   sort = {
@@ -90,7 +88,11 @@ return {
   tally = {
     -- A GPU's table in local memory, and so many groups with one for each compute unit.
     local_bytes = 32 << 10,
-    groups_per_unit = 6,
+    groups_per_unit = 5,
+    -- A table of up to so many times that size keeps its first cells there.
+    most_spill = 16,
+    -- The cells that a group joins, when every group has left a table. It is a power of two.
+    joined_cells = 8,
     -- With so many copies of each cell there, equal keys collide no more often than random ones do.
     enough_copies = 8,
     -- Each further table needs this many values for each of its cells, to pay for joining it.

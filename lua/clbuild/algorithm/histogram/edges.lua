@@ -8,21 +8,31 @@ local objects = require "clbuild.support.objects"
 local MOST_KEPT = 1 << 20
 
 ---@class clbuild.Edges
----@field key string
+---@field range clbuild.HistogramRange
 ---@field list number[] for the user
----@field inputs table the arguments of histogram.cl's PLACING, by name
+---@field inputs table the arguments of histogram.cl's PLACING by name, and 1 as each element's weight, x
 
----@param low number
----@param high number
----@param bins integer
+---@class clbuild.HistogramRange
+---@field compared "float" | "double" | "long" | "ulong"
+---@field bins integer
+---@field low number
+---@field high number
+---@field exact_low integer? where `low` is an integer that a double may have rounded
+---@field exact_high integer?
+
+-- Of each type, its least and the first integer beyond it.
+local INTEGERS = { long = { -2 ^ 63, 2 ^ 63 }, ulong = { 0, 2 ^ 64 } }
+
+---@param range clbuild.HistogramRange
 ---@return number[] edges as NumPy's linspace gives them
-local function edges_of(low, high, bins)
-  if low > high then
-    errors.raise("argument", "min, %s, is greater than max, %s", low, high)
-  elseif high - low == math.huge then
+local function edges_of(range)
+  local low, high, bins = range.low, range.high, range.bins
+  if high - low == math.huge then
     errors.raise("limit", "the range from %s to %s is too wide to divide", low, high)
   elseif low == high then
-    low, high = low - 0.5, high + 0.5
+    local is_one_integer = range.exact_low and range.exact_low == range.exact_high
+    local margin = is_one_integer and math.abs(low) * 2 ^ -51 * bins or 0 -- so that the edges differ
+    low, high = low - math.max(margin, 0.5), high + math.max(margin, 0.5)
   end
   local edges, step = {}, (high - low) / bins
   for i = 1, bins do
@@ -32,13 +42,34 @@ local function edges_of(low, high, bins)
   return edges
 end
 
+---@param number number that is whole
+---@param compared string
+---@return integer nearest that the type has, in Lua's 64 bits
+local function saturate(number, compared)
+  local least, beyond = table.unpack(INTEGERS[compared])
+  if number >= beyond then
+    return math.tointeger(least) - 1
+  end
+  return math.tointeger(number >= 2 ^ 63 and number - 2 ^ 64 or math.max(number, least)) --[[@as integer]]
+end
+
+---@param range clbuild.HistogramRange
 ---@param edges number[]
 ---@return integer[] edges the least integer of each bin, and the greatest of the last
-local function integer_edges(edges)
-  return list.map(edges, function(edge, i)
-    local rounded = i < #edges and math.ceil(edge) or math.floor(edge)
-    return math.tointeger(rounded) or rounded < 0 and math.mininteger or math.maxinteger
-  end)
+---@return integer bins that the type reaches
+local function integer_edges(range, edges)
+  local compared, least, beyond = range.compared, table.unpack(INTEGERS[range.compared])
+  local integers, reached = {}, 0
+  for i = 1, range.bins do
+    integers[i] = saturate(math.ceil(edges[i]), compared)
+    reached = edges[i] < beyond and i or reached
+  end
+  integers[1] = range.exact_low or integers[1]
+  integers[#edges] = range.exact_high or saturate(math.floor(edges[#edges]), compared)
+  if reached == 0 or edges[#edges] < least then
+    integers[1], integers[#edges] = 1, 0
+  end
+  return integers, reached
 end
 
 ---How far from a bin's middle the kernel's guess can be trusted, in bins. Each of its few operations
@@ -51,37 +82,58 @@ local function trusted_distance(compared, edges)
   local step, largest = (high - low) / bins, math.max(-low, high)
   local of_guess = compared == "double" and 2 ^ -52 or 2 ^ -24
   local of_edge = compared == "float" and 2 ^ -24 or 2 ^ -52
-  local is_ordinary = step > 1e-30 and largest < (compared == "long" and 2 ^ 53 or 1e37)
+  local is_ordinary = step > 1e-30 and largest < 1e37
   return is_ordinary and math.max(0.5 - 5 * of_guess * bins - 3 * of_edge * largest / step, 0) or 0
 end
 
 ---@param ctx clbuild.Context
----@param compared string
----@param edges number[]
+---@param range clbuild.HistogramRange
 ---@return clbuild.Edges
-local function upload(ctx, compared, edges)
-  local buffer = ctx:buffer(compared, compared == "long" and integer_edges(edges) or edges)
-  local scale = (#edges - 1) / (edges[#edges] - edges[1])
-  local inputs = { edges = buffer, low = buffer[1], high = buffer[#buffer] }
+local function upload(ctx, range)
+  local compared, edges = range.compared, edges_of(range)
+  local stored, reached, offset = edges, range.bins, 0
+  local scale = range.bins / (edges[#edges] - edges[1])
+  if INTEGERS[compared] then
+    if range.bins > 1 and edges[1] == edges[2] then
+      local text =
+        "doubles cannot tell the edges of %d bins apart near %.17g\nhint: subtract the minimum first"
+      errors.raise("limit", text, range.bins, edges[1])
+    end
+    stored, reached = integer_edges(range, edges)
+    local first = range.exact_low and range.low or math.ceil(edges[1])
+    offset = (math.max(first, INTEGERS[compared][1]) - edges[1]) * scale
+  end
+  local buffer = ctx:buffer(compared, stored)
+  local inputs =
+    { edges = buffer, reached = reached, low = buffer[1], high = buffer[#buffer], x = 1 }
   inputs.scale = math.min(scale, compared == "double" and 1e300 or 1e38)
   inputs.sure = trusted_distance(compared, edges)
-  inputs.offset = compared == "long" and inputs.sure > 0 and (inputs.low - edges[1]) * scale or 0
-  return { list = compared == "float" and buffer:read() or edges, inputs = inputs }
+  inputs.offset = inputs.sure > 0 and offset or 0
+  return { range = range, list = compared == "float" and buffer:read() or edges, inputs = inputs }
+end
+
+---@param a clbuild.HistogramRange
+---@param b clbuild.HistogramRange
+---@return boolean
+local function are_same(a, b)
+  return a.compared == b.compared
+    and a.bins == b.bins
+    and a.low == b.low
+    and a.high == b.high
+    and a.exact_low == b.exact_low
+    and a.exact_high == b.exact_high
 end
 
 ---A context keeps its latest edges, since many take longer to make than to count into.
 ---@param ctx clbuild.Context
----@param compared "float" | "double" | "long"
----@param low number
----@param high number
----@param bins integer
+---@param range clbuild.HistogramRange
 ---@return clbuild.Edges
-return function(ctx, compared, low, high, bins)
+return function(ctx, range)
   local kept = cache.of(ctx):keep("histogram edges", list.merge)
-  local key, edges = string.pack("znnj", compared, low, high, bins), kept.latest
-  if not edges or edges.key ~= key then
-    edges = objects.at_once(ctx, upload, ctx, compared, edges_of(low, high, bins))
-    edges.key, kept.latest = key, bins <= MOST_KEPT and edges or nil
+  local edges = kept.latest
+  if not edges or not are_same(edges.range, range) then
+    edges = objects.at_once(ctx, upload, ctx, range)
+    kept.latest = range.bins <= MOST_KEPT and edges or nil
   end
   return edges
 end

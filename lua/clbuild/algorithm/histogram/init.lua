@@ -1,7 +1,6 @@
 -- Counts in bins of equal width.
 
 local Expression = require "clbuild.algorithm.engine.expression"
-local Hardware = require "clbuild.algorithm.engine.hardware"
 local check = require "clbuild.support.check"
 local edges_for = require "clbuild.algorithm.histogram.edges"
 local elements = require "clbuild.array.elements"
@@ -22,42 +21,65 @@ local MOST_BINS = 1 << 26
 local MOST_UNPACKED = 1 << 17
 
 ---@param buffer clbuild.Buffer
----@param options table
+---@param compared string
+---@param given any
 ---@param name "min" | "max"
 ---@return number
-local function bound(buffer, options, name)
-  local given = options[name]
+---@return integer? exact if it is an integer of that type
+local function bound(buffer, compared, given, name)
   check.that(given == nil or type(given) == "number", name, "a number", given)
   local number = given or reduce[name](buffer) or name == "min" and 0 or 1
-  local largest = (buffer.type == "float" or buffer.type == "half") and 0x1.fffffep127
-    or 0x1.fffffffffffffp1023
-  if number ~= number and not given then
-    errors.raise("argument", "the data has a NaN, so it has no %s; pass `min` and `max`", name)
-  elseif number ~= number or math.abs(number) > largest then
-    local whose = given and "the" or "the data's"
-    errors.raise(
-      "argument",
-      "%s %s is %s; a histogram needs a finite `%s` that its elements could have",
-      whose,
-      name,
-      number,
-      name
-    )
+  if not given and not (math.abs(number) < math.huge) then
+    local text = number ~= number and "the data has a NaN, so it has no %s; pass `min` and `max`"
+      or "the data's %s is infinite; pass a finite `%s`"
+    errors.raise("argument", text, name, name)
+  elseif
+    not (math.abs(number) <= (compared == "float" and 0x1.fffffep127 or 0x1.fffffffffffffp1023))
+  then
+    check.that(false, name, "a finite " .. (compared == "float" and "float" or "number"), given)
   end
-  return not given and buffer.type == "ulong" and number < 0 and number + 2.0 ^ 64 or number + 0.0
+  if compared == "ulong" and number < 0 then
+    return given and number + 0.0 or number + 2.0 ^ 64, not given and number or nil
+  end
+  local is_exact = (compared == "long" or compared == "ulong") and math.type(number) == "integer"
+  return number + 0.0, is_exact and number or nil
+end
+
+---@param element any
+---@return string type to compare in
+local function compared_as(element)
+  return elements.scalar(element, "buffer").is_float and elements.computed_as(element)
+    or element == "ulong" and "ulong"
+    or "long"
 end
 
 ---@param buffer clbuild.Buffer
----@param has_doubles boolean
----@return string type to compare in: NumPy's, or one that agrees with it
-local function compared_as(buffer, has_doubles)
-  local scalar = elements.scalar(buffer.type, "buffer")
-  if buffer.type == "ulong" and not has_doubles then
-    errors.raise("device", "a histogram of ulongs needs doubles, which the device lacks")
+---@param options table
+---@return clbuild.HistogramRange
+local function range_of(buffer, options)
+  local compared, bins = compared_as(buffer.type), check.integer(options.bins or 10, 1, "bins")
+  check.that(bins <= MOST_BINS, "bins", "at most 2^26", bins)
+  local low, exact_low = bound(buffer, compared, options.min, "min")
+  local high, exact_high = bound(buffer, compared, options.max, "max")
+  if low > high then
+    local text = "%smin, %s, is greater than %smax, %s"
+    errors.raise(
+      "argument",
+      text,
+      options.min and "" or "the data's ",
+      low,
+      options.max and "" or "the data's ",
+      high
+    )
   end
-  return scalar.is_float and elements.computed_as(buffer.type)
-    or scalar.size == 8 and has_doubles and "double"
-    or "long"
+  return {
+    compared = compared,
+    bins = bins,
+    low = low,
+    high = high,
+    exact_low = exact_low,
+    exact_high = exact_high,
+  }
 end
 
 ---@param buffer clbuild.Buffer
@@ -73,11 +95,12 @@ end
 
 -- The input x is the weights, or 1.
 local count_bins = engine.define({ exact = true }, function(call, buffer, inputs, options)
-  local compared, bins = compared_as(buffer, call.hardware.has_doubles), #inputs.edges - 1
+  local compared, bins = inputs.edges.type, #inputs.edges - 1
+  local is_float = elements.SCALARS[compared].is_float
   local weight = inputs.x ~= 1 and inputs.x.type or nil
   local result = weight and types.of_totals("sum", weight, false) or "long"
-  local out, placing = call:result(result, bins), { call:buffer(inputs.edges, "whole"), bins }
-  for _, name in ipairs { "low", "high", "scale", "offset", "sure" } do
+  local out, placing = call:result(result, bins), { (call:buffer(inputs.edges, "whole")) }
+  for _, name in ipairs { "reached", "low", "high", "scale", "offset", "sure" } do
     placing[#placing + 1] = call:number(name, inputs[name])
   end
   local named = { x = inputs.x, keys = whole.trusted(buffer) }
@@ -86,10 +109,11 @@ local count_bins = engine.define({ exact = true }, function(call, buffer, inputs
     file = "histogram/histogram.cl",
     defines = {
       COMPARED = compared,
-      IS_FLOAT = compared == "long" and 0 or 1,
+      IS_FLOAT = is_float and 1 or 0,
       REAL = compared == "double" and "double" or "float",
+      INTEGER = compared == "double" and "ulong" or "uint",
       AS_INTEGER = compared == "double" and "as_ulong" or "as_uint",
-      ["DISTANCE(x, low)"] = compared == "long" and "((ulong)x - (ulong)low)" or "(x - low)",
+      ["DISTANCE(x, low)"] = is_float and "(x - low)" or "((ulong)x - (ulong)low)",
       ["KEY_AT(row)"] = buffer.type == "half" and "vload_half(row, in_keys)" or "in_keys[row]",
     },
     placing = placing,
@@ -114,23 +138,14 @@ end)
 ---@return number[] edges
 return function(buffer, given)
   local options, ctx = check.options(given, KEYS), check.object(buffer, "buffer", "buffer").context
-  local compared = compared_as(buffer, Hardware.of(ctx).has_doubles)
-  local bins, exact =
-    check.integer(options.bins or 10, 1, "bins"), check.flag(options.exact, "exact")
-  check.that(bins <= MOST_BINS, "bins", "at most 2^26", bins)
+  local exact = check.flag(options.exact, "exact")
   if options.weights ~= nil then
     check_weights(buffer, options.weights)
   end
-  local low, high = bound(buffer, options, "min"), bound(buffer, options, "max")
-  local edges = edges_for(ctx, compared, low, high, bins)
-  local first, second = edges.list[1], edges.list[2]
-  if elements.is_long(elements.SCALARS[buffer.type]) and bins > 1 and first == second then
-    local text =
-      "doubles cannot tell the edges of %d bins apart near %.17g\nhint: subtract the minimum first"
-    errors.raise("limit", text, bins, first)
-  end
-  local inputs = list.merge(edges.inputs, { x = options.weights or 1 })
-  local counts = count_bins(buffer, inputs, { exact = exact })
+  local edges = edges_for(ctx, range_of(buffer, options))
+  local inputs = options.weights and list.merge(edges.inputs, { x = options.weights })
+  local counts, bins =
+    count_bins(buffer, inputs or edges.inputs, { exact = exact }), edges.range.bins
   local sized = { table.unpack(edges.list, 1, math.min(bins + 1, MOST_UNPACKED)) }
   return counts, table.move(edges.list, #sized + 1, bins + 1, #sized + 1, sized)
 end

@@ -79,6 +79,7 @@ function monoid.defines(job, has_doubles)
   return list.merge(elements.output_defines(result), own, {
     VALUE = job.value,
     IS_FLOAT = elements.SCALARS[job.value:match "%a+"].is_float and 1 or 0,
+    IS_LONG = elements.is_long(elements.SCALARS[job.value:match "%a+"]) and 1 or 0,
     FIRST_POSITION = job.counts_from,
     HAS_CENTRES = job.name == "variance" and not has_doubles and 1 or 0,
     DIVIDES = job.divisor and 1 or 0,

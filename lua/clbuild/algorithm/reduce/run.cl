@@ -60,7 +60,7 @@ static inline void add_row(RUN HELPER_PARAMETERS) {
 #pragma clang loop vectorize(enable)
 #endif
         for (; i < stop; i++) {
-            double deviation = IN_ROW(i) - block.centre;
+            double deviation = deviation_of(IN_ROW(i), block.centre);
             block.sum += deviation;
             block.squares += deviation * deviation;
         }

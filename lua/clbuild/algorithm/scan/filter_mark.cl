@@ -1,11 +1,9 @@
-// A filter's first step: a bit for each element, in words of 32, and the number that pass in each block of
-// BLOCK. Bits past the last element are zeros.
-
-#define WORDS (BLOCK / 32)
+// A filter's first step marks and counts the elements that pass. Bits past the last element are zeros.
+#include "scan/filter_counts.cl"
 
 #if WIDE
 
-typedef PLACE Total;
+typedef uint Total;
 static inline Total combine(Total x, Total y) { return x + y; }
 #include "device/group_scan.cl"
 
@@ -26,7 +24,7 @@ static inline uint sixteen_bits(uint4 flags) {
 #define IN_BATCH(k) ((k) / ADJACENT * ADJACENT * GROUP + (k) % ADJACENT)
 
 // Neighbours test neighbouring elements. Then each work item packs 32 of the answers at a time.
-IN_WARPS kernel void mark(global uint *marks, global uint *counts, long count PARAMETERS) {
+IN_WARPS kernel void mark(global uint *marks, global uint *tallies, long count PARAMETERS) {
     BEGIN_CHECKS;
     local uint4 packed[2 * WORDS];
     local Total room[2 * GROUP];
@@ -58,12 +56,12 @@ IN_WARPS kernel void mark(global uint *marks, global uint *counts, long count PA
     }
     group_scan(own, 0, room, &passed);
     if (id == 0)
-        counts[get_group_id(0)] = passed;
+        post_count(marks, tallies, passed);
 }
 
 #else
 
-kernel void mark(global uint *restrict marks, global uint *counts, long count PARAMETERS) {
+kernel void mark(global uint *restrict marks, global uint *tallies, long count PARAMETERS) {
     BEGIN_CHECKS;
     long i = get_global_id(0) * (long)BLOCK, end = min(i + BLOCK, count);
     uint passed = 0;
@@ -79,10 +77,8 @@ kernel void mark(global uint *restrict marks, global uint *counts, long count PA
         marks[i / 32] = word;
         passed += popcount(word);
     }
-    counts[get_global_id(0)] = passed;
+    post_count(marks, tallies, passed);
     END_CHECKS;
 }
 
 #endif
-
-#include "scan/filter_place.cl"

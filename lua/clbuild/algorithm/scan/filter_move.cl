@@ -1,12 +1,12 @@
-// A filter's last step moves the marked elements, and reads no others. A group takes one block.
+// A filter's second step moves the marked elements, and reads no others.
+#include "scan/filter_counts.cl"
 
-#define WORDS (BLOCK / 32)
 #define LOWEST_BIT(word) popcount(~(word) & ((word) - 1))
-#define MOVE global KEPT *restrict out, global const KEPT *restrict source, global const uint *marks, global const PLACE *places
+#define MOVE global KEPT *restrict out, global const KEPT *restrict source, global const uint *marks
 
 #if WIDE
 
-typedef uint Total;
+typedef ulong Total;
 static inline Total combine(Total x, Total y) { return x + y; }
 #include "device/group_scan.cl"
 
@@ -14,13 +14,14 @@ static inline Total combine(Total x, Total y) { return x + y; }
 
 // The marked positions are listed first, so that every work item then has something to move.
 IN_WARPS kernel void move(MOVE) {
-    local uint room[2 * GROUP];
+    local Total room[2 * GROUP];
     long block = get_num_groups(0) - 1 - get_group_id(0); // the last may still be in the cache
-    out += places[block], source += block * BLOCK;
-    uint id = get_local_id(0), words[OWN_WORDS], own = 0, kept;
+    uint id = get_local_id(0), words[OWN_WORDS], own = 0;
     for (int k = 0; k < OWN_WORDS; k++)
         own += popcount(words[k] = marks[block * WORDS + id * OWN_WORDS + k]);
-    uint place = group_scan(own, 0, room, &kept);
+    Total both; // one scan gives the places within the block, and in its high bits the block's own
+    uint place = (ushort)group_scan(passed_before(marks, block) << 16 | own, 0, room, &both), kept = (ushort)both;
+    out += both >> 16, source += block * BLOCK;
     local ushort chosen[BLOCK];
     for (int k = 0; k < OWN_WORDS; k++)
         for (uint word = words[k]; word; word &= word - 1)
@@ -41,7 +42,7 @@ IN_WARPS kernel void move(MOVE) {
 #else
 
 kernel void move(MOVE) {
-    long block = get_global_id(0), place = places[block];
+    long block = get_global_id(0), place = passed_before(marks, block);
     for (long at = block * WORDS; at < (block + 1) * WORDS; at += 2)
         for (ulong word = upsample(marks[at + 1], marks[at]); word; word &= word - 1)
             out[place++] = source[at * 32 + LOWEST_BIT(word)];

@@ -1,5 +1,6 @@
-// The wide form of tally.cl: all groups combine into one table of zeros, in any order. With LOCAL_CELLS,
-// each first fills a table in local memory, which has `copies` of each cell so that few work items collide.
+// The wide form of tally.cl, which combines in any order. With LOCAL_CELLS, each group fills a table in local
+// memory, which has `copies` of each cell so that few work items collide. If that has all the cells, the
+// group leaves it for `join`. If not, it SPILLS: all groups combine into one table of zeros.
 
 #if TOTAL_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -37,16 +38,17 @@ static inline void merge_local(local Total *cell, Total total) { MERGE(local, ce
 static inline void merge_global(global Total *cell, Total total) { MERGE(global, cell, total); }
 #endif
 
-#if LOCAL_CELLS
-#define FLUSH EACH_LANE merge_local(near + ((int)held + lane) * copies + copy, totals[lane])
-#else
-#define FLUSH EACH_LANE merge_global(table + held + lane, totals[lane])
-#endif
+#define MERGE_LANE(cell, total)                                                                    \
+    if (LOCAL_CELLS && (!SPILLS || (cell) < LOCAL_CELLS))                                          \
+        merge_local(near + (int)(cell) * copies + copy, total);                                    \
+    else                                                                                           \
+        merge_global(table + (cell), total)
+#define FLUSH EACH_LANE { MERGE_LANE(held + lane, totals[lane]); }
 
 // With HOLDS, a work item holds on to its latest cell, so that equal or sorted keys do not all queue for it.
-#define TAKE(key, value, i)                                                                        \
+#define TAKE(slot, value, i)                                                                       \
     {                                                                                              \
-        CELL slot = SLOT_OF(key, ROW_OF(i)), cell = slot == NOWHERE ? NOWHERE : CELL_IN(slot, i);  \
+        CELL cell = slot == NOWHERE ? NOWHERE : CELL_IN(slot, i);                                  \
         if (cell != held && held != NOWHERE)                                                       \
             FLUSH;                                                                                 \
         EACH_LANE totals[lane] = cell == held ? combine(totals[lane], lift(value, lane, i)) : lift(value, lane, i); \
@@ -56,37 +58,67 @@ static inline void merge_global(global Total *cell, Total total) { MERGE(global,
         held = HOLDS ? held : NOWHERE;                                                             \
     }
 
+#define TAKE_ONE(i)                                                                                \
+    {                                                                                              \
+        CELL slot = SLOT_OF(KEY_AT(ROW_OF(i)), ROW_OF(i));                                         \
+        TAKE(slot, ELEMENT(i), i)                                                                  \
+    }
+
 kernel void tally(global Total *table, int copies, long share, long count, PLACING, COMMON PARAMETERS) {
-    int id = get_local_id(0), copy = id & (copies - 1);
-#if LOCAL_CELLS
-    local Total near[LOCAL_CELLS];
-    for (int cell = id; cell < (int)cells * copies; cell += GROUP)
+    int id = get_local_id(0), copy = id & (copies - 1), near_cells = min(cells, (long)LOCAL_CELLS);
+    local Total near[LOCAL_CELLS ? LOCAL_CELLS : 1];
+    for (int cell = id; cell < near_cells * copies; cell += GROUP)
         near[cell] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-#endif
     long i = get_group_id(0) * share + id, end = min(i - id + share, count);
     CELL held = NOWHERE;
     Total totals[LANES] = {0};
     for (; i + TILE - GROUP < end; i += TILE) {
         Key keys[ITEMS];
         VALUE values[ITEMS];
+        uint doubts = 0; // those come last, so that the batch has no branch for a whole warp to follow
         UNROLL for (int k = 0; k < ITEMS; k++)
             keys[k] = KEY_AT(ROW_OF(i + k * GROUP)), values[k] = ELEMENT(i + k * GROUP);
-        UNROLL for (int k = 0; k < ITEMS; k++)
-            TAKE(keys[k], values[k], i + k * GROUP)
+        UNROLL for (int k = 0; k < ITEMS; k++) {
+            CELL slot = QUICK_SLOT_OF(keys[k], ROW_OF(i + k * GROUP));
+            doubts |= (uint)(slot == NOWHERE && MAY_HAVE_SLOT(keys[k])) << k;
+            TAKE(slot, values[k], i + k * GROUP)
+        }
+        for (; doubts; doubts &= doubts - 1) {
+            long doubted = i + (31 - clz(doubts & -doubts)) * GROUP;
+            TAKE_ONE(doubted)
+        }
     }
     for (; i < end; i += GROUP)
-        TAKE(KEY_AT(ROW_OF(i)), ELEMENT(i), i)
+        TAKE_ONE(i)
     if (held != NOWHERE)
         FLUSH;
-#if LOCAL_CELLS
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int cell = id; cell < cells; cell += GROUP) {
+    for (int cell = id; cell < near_cells; cell += GROUP) {
         Total total = 0;
         for (int k = 0; k < copies; k++)
             total = combine(total, near[cell * copies + ((copy + k) & (copies - 1))]);
-        if (total != 0)
+        if (!SPILLS)
+            table[get_group_id(0) * cells + cell] = total;
+        else if (total != 0)
             merge_global(table + cell, total);
     }
-#endif
+}
+
+// Each group joins `span` cells of all the tables, and its work items share the tables out.
+kernel void join(JOIN) {
+    local Total parts[GROUP];
+    int id = get_local_id(0), own = id % (int)span;
+    long cell = get_group_id(0) * span + own;
+    Total total = 0;
+#pragma unroll 8
+    for (long other = id / (int)span; other < (cell < cells ? tables : 0); other += GROUP / (int)span)
+        total = combine(total, table[other * pitch + cell]);
+    parts[id] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id == own && cell < cells) {
+        for (int other = id + span; other < GROUP; other += span)
+            total = combine(total, parts[other]);
+        DELIVER(cell, total);
+    }
 }

@@ -131,13 +131,18 @@ local function by_atomics(run)
     tuning.tally.local_bytes,
     hardware.ctx.device.local_mem_size - DRIVERS_BYTES
   ) // run.totals.TOTAL_BYTES
-  local is_local, copies = run.cells <= room, 1
+  local groups = tuning.tally.groups_per_unit * hardware.compute_units
+  local spills, copies = run.cells > room, 1
+  local is_local = not spills
+    or run.cells <= tuning.tally.most_spill * room
+      and run.cells * groups <= tuning.tally.values_per_cell * count * run.totals.LANES
   while copies < MOST_COPIES and 2 * copies * run.cells <= room do
     copies = 2 * copies
   end
   local is_cheap = run.totals.TOTAL == "uint" and copies >= tuning.tally.enough_copies
   local kernels = kernels_for(run, tuning.items.tally, {
     LOCAL_CELLS = is_local and room or 0,
+    SPILLS = spills and 1 or 0,
     HOLDS = is_cheap and 0 or 1,
     PTX_ADDS_DOUBLES = run.totals.TOTAL == "double" and warps(hardware).PTX_ADDS_DOUBLES or 0,
     UNROLL = hardware.ctx.device.type == "cpu" and "" or '_Pragma("unroll")',
@@ -145,14 +150,17 @@ local function by_atomics(run)
   if not kernels.wide then -- no group fits the device
     return by_sorting(run)
   end
-  local groups = is_local and tables_for(run, tuning.tally.groups_per_unit * hardware.compute_units)
-    or hardware.full_groups
+  groups = not spills and tables_for(run, groups) or is_local and groups or hardware.full_groups
   local share = math.max(kernels:tiles(cover(count, groups)), 1) * kernels.tile
-  local totals = call:copy(call:scratch(run.totals.TOTAL, run.cells))
-  local own = list.extend({ totals, copies, share, count }, run.placing)
-  launch(run, kernels, "tally", cover(count, share), own)
-  own = { run.out, totals, 1, 0, kernels.group }
-  launch(run, kernels, "join", cover(run.cells, kernels.group), own)
+  groups = cover(count, share)
+  local tables = spills and 1 or groups
+  local totals = call:scratch(run.totals.TOTAL, math.max(tables, 1) * run.cells)
+  if spills then
+    call:copy(totals)
+  end
+  launch(run, kernels, "tally", groups, list.extend({ totals, copies, share, count }, run.placing))
+  local span = math.min(spills and kernels.group or tuning.tally.joined_cells, kernels.group)
+  launch(run, kernels, "join", cover(run.cells, span), { run.out, totals, tables, run.cells, span })
 end
 
 ---@param run clbuild.TallyRun

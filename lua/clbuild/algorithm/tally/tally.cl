@@ -3,7 +3,15 @@
 //   Key, KEY_AT(row)    a key, and how to load one
 //   SLOT_OF(key, row)   the row of `out` that it chooses, or NOWHERE
 //   PLACING             the kernel's parameters that those need
+// Where a few keys take a search, it also defines these. A key for which the first gives NOWHERE, and the
+// second holds, is left to SLOT_OF.
+//   QUICK_SLOT_OF(key, row), MAY_HAVE_SLOT(key)
 #include "tally/totals.cl"
+
+#ifndef QUICK_SLOT_OF
+#define QUICK_SLOT_OF SLOT_OF
+#define MAY_HAVE_SLOT(key) false
+#endif
 
 #if HAS_ROWS
 #define ROW_OF(i) ((INDEX)(i) / (INDEX)inner)
@@ -15,15 +23,16 @@
 
 #define EACH_LANE _Pragma("unroll") for (int lane = 0; lane < LANES; lane++)
 #define COMMON long cells, long inner, global uint *record, uint ticket
+#define JOIN global OUT *out, global const Total *table, long tables, long pitch, long span, COMMON PARAMETERS
 
 #if SORTS
 
 #include "tally/sorted.cl"
 
-#else
+#elif WIDE
 
-#if WIDE
 #include "tally/atomic.cl"
+
 #else
 
 // Each work item fills a table of its own, in the elements' order. Tables are `pitch` apart.
@@ -46,12 +55,10 @@ kernel void tally(global Total *restrict table, long pitch, long share, long cou
     }
 }
 
-#endif
-
-// Each group joins `span` cells of all the tables.
-kernel void join(global OUT *out, global const Total *table, long tables, long pitch, long span, COMMON PARAMETERS) {
-    long first = get_group_id(0) * span, end = min(first + span, cells);
-    for (long cell = first + get_local_id(0); cell < end; cell += GROUP) {
+// Each work item joins `span` cells of all the tables.
+kernel void join(JOIN) {
+    long first = get_global_id(0) * span, end = min(first + span, cells);
+    for (long cell = first; cell < end; cell++) {
         Total total = table[cell];
         for (long other = 1; other < tables; other++)
             total = combine(total, table[other * pitch + cell]);
