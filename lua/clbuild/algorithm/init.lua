@@ -38,7 +38,9 @@ local whole = require "clbuild.algorithm.expression.whole"
 ---@class clbuild.ReductionOptions : clbuild.MapOptions
 ---@field axis (integer | integer[])? gives a buffer without those axes
 ---@field keep_axis boolean? leaves them in, with size 1
----@field ddof integer? of a variance: what to take from the count that divides it
+
+---@class clbuild.VarianceOptions : clbuild.ReductionOptions
+---@field ddof integer? what to take from the count that divides it
 
 ---@class clbuild.ScanOptions : clbuild.CodeOptions
 ---@field axis integer? the total starts again for each line along it
@@ -111,7 +113,7 @@ algorithm.max = entry(reduce.max)
 algorithm.mean = entry(reduce.mean)
 
 ---The mean squared distance from the mean, or with `axis` a buffer of them.
----@type clbuild.Reduction
+---@type fun(source: clbuild.Buffer | string, inputs: (clbuild.Inputs | clbuild.VarianceOptions)?, options: clbuild.VarianceOptions?): any
 algorithm.variance = entry(reduce.variance)
 
 ---The first position of the least element, from 1.

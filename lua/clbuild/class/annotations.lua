@@ -146,6 +146,17 @@ local function options_in(type, file)
   return lines
 end
 
+---@param subject any
+---@return string? name that `require` takes, if it is one of clbuild's public modules
+function annotations.module_name(subject)
+  for _, module in pairs(MODULES) do
+    if subject ~= nil and rawequal(package.loaded[module[1]], subject) then
+      return module[1]
+    end
+  end
+  return nil
+end
+
 ---@param subject function
 ---@return string? text nil unless it is one of clbuild's public functions
 function annotations.describe(subject)

@@ -25,6 +25,9 @@ end
 return function(subject)
   if type(subject) == "function" then
     return annotations.describe(subject) or "a function, but none of clbuild's"
+  elseif type(subject) == "string" then
+    return objects.describe(subject)
+      .. "\nhint: pass a function or an object itself, as in cl.help(cl.context)"
   end
   local class = core.classes[objects.class_of(subject) or ""] or plain.members_of(subject)
   local methods, fields = {}, {}
@@ -35,7 +38,8 @@ return function(subject)
       table.insert(type(rawget(subject, name)) == "function" and methods or fields, name)
     end
   end
-  local lines = { class and tostring(subject) or objects.describe(subject) }
+  local lines =
+    { class and tostring(subject) or annotations.module_name(subject) or objects.describe(subject) }
   lines[#lines + 1] = wrapped(class and "methods:" or "functions:", methods)
   lines[#lines + 1] = wrapped("fields:", fields)
   return table.concat(lines, "\n")
