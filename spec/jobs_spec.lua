@@ -176,6 +176,13 @@ describe("a job", function()
       t.fails("compile", "oops", typo.wait, typo)
       t.fails("link", "undefined symbol 'f'", unlinked.wait, unlinked)
       assert(select(5, shim.counts()) == 2)
+      for _ = 1, 100 do -- the thread may still be releasing programs
+        t.ctx:trim()
+        check(t.ctx:build_async(plain):wait(), 5)
+        if select(5, shim.counts()) == 3 then return end
+        require("clbuild.support.system").sleep(0.05)
+      end
+      error "trim kept the second context"
     ]]
   end)
 

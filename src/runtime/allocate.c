@@ -1,5 +1,6 @@
 #include "runtime/allocate.h"
 
+#include "runtime/background.h"
 #include "runtime/command.h"
 #include "runtime/fault_record.h"
 #include "runtime/floats.h"
@@ -9,6 +10,7 @@
 #include "runtime/pinned.h"
 #include "runtime/progress.h"
 #include "runtime/queue.h"
+#include "runtime/release.h"
 #include "runtime/spares.h"
 #include "runtime/transfer.h"
 #include "runtime/wait.h"
@@ -268,6 +270,10 @@ void allocate_trim(Context *context) {
     evidence_free_spares(context);
     release_own(context, &context->small_reads);
     release_own(context, &context->stages);
+    if (!background_is_busy() && !releases_are_put_off() && context->annex) {
+        clReleaseContext(context->annex);
+        context->annex = NULL;
+    }
     if (fault_record_is_idle(context) && !context->faults.held_sites) {
         fault_record_reset(context);
         release_own(context, &context->faults.slots);

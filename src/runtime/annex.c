@@ -81,19 +81,31 @@ static Status link_copies(Program *made, const AnnexWork *work) {
     return status;
 }
 
-bool annex_make_executable(Context *context, Program *program, const AnnexWork *work) {
+static Status adopt(Program *program, const Program *made, const AnnexWork *work) {
+    const Context *context = program->context;
+    Program trial = {.context = context}, result = trial;
+    /* The driver finds its work again only for the very same call, hence the trial. */
+    Status status = load(&trial, context->annex, made, work);
+    status = status ? status : load(&result, context->handle, made, work);
+    status = status ? status : program_keep_logs(&result, made->handle);
+    program_clear(&trial);
+    program_clear(status ? &result : program);
+    if (!status)
+        *program = result;
+    return status;
+}
+
+bool annex_make_executable(Context *context, Program *program, const AnnexWork *work,
+                           cl_int *code) {
     if (!context->annex && context_new_handle(context, &context->annex))
         return false;
-    Program made = {.context = context}, trial = made, result = made;
-    /* The driver finds its work again only for the very same call, hence the trial. */
-    bool has_failed =
-        (work->input_count ? link_copies(&made, work) : build_copy(&made, program, work)) ||
-        load(&trial, context->annex, &made, work) || load(&result, context->handle, &made, work) ||
-        program_keep_logs(&result, made.handle);
+    Program made = {.context = context};
+    Status status = work->input_count ? link_copies(&made, work) : build_copy(&made, program, work);
+    *code = status ? status->code : CL_SUCCESS;
+    if (!status)
+        status = adopt(program, &made, work);
+    else if (*code == CL_BUILD_PROGRAM_FAILURE && work->devices.count == 1)
+        status = program_keep_logs(program, made.handle); /* logs do not tell which device failed */
     program_clear(&made);
-    program_clear(&trial);
-    program_clear(has_failed ? &result : program);
-    if (!has_failed)
-        *program = result;
-    return !has_failed;
+    return !status;
 }

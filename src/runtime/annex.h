@@ -13,8 +13,9 @@ typedef struct AnnexWork {
     cl_uint input_count;
 } AnnexWork;
 
-/* Gives the program a new handle, with the logs of its making. After any failure it changes nothing
- * and returns false: the plain call will meet that failure itself. */
-bool annex_make_executable(Context *context, Program *program, const AnnexWork *work);
+/* Gives the program the logs of its making, and a new handle if `code` is CL_SUCCESS. After a
+ * failure that is not the source's, it changes nothing and returns false: the plain call is to be
+ * made. */
+bool annex_make_executable(Context *context, Program *program, const AnnexWork *work, cl_int *code);
 
 #endif

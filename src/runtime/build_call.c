@@ -31,7 +31,6 @@ void build_call_perform(BuildCall *call) {
     case CALL_LINK:
         call->code = program_link(program, request->devices, request->text, request->inputs,
                                   request->input_count, request->log_in_callback);
-        call->has_new_handle = true;
         break;
     case CALL_BINARIES: status = program_binaries(program, &call->binaries, request->spans); break;
     case CALL_PROBE: status = run_probe(program, request); break;
@@ -46,9 +45,8 @@ static void perform_errand(Errand *errand) {
     BuildCall *call = (BuildCall *)errand;
     const BuildRequest *request = &call->request;
     AnnexWork work = {request->devices, request->text, request->inputs, request->input_count};
-    call->has_new_handle =
-        request->wants_annex && annex_make_executable(call->context, &call->program, &work);
-    if (!call->has_new_handle)
+    if (!request->wants_annex ||
+        !annex_make_executable(call->context, &call->program, &work, &call->code))
         build_call_perform(call);
 }
 
@@ -68,7 +66,7 @@ Status build_call_open(BuildCall *call, Context *context, cl_program handle, Bui
 }
 
 Status build_call_conclude(BuildCall *call, Program *program) {
-    if (call->has_new_handle) {
+    if (call->request.kind == CALL_LINK || call->request.wants_annex) {
         Program earlier = *program;
         *program = call->program;
         call->program = earlier;

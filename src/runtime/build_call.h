@@ -31,7 +31,6 @@ typedef struct BuildCall {
     Context *context; /* NULL until it is open */
     Program program;
     cl_uint inputs_held;
-    bool has_new_handle;
     cl_int code; /* of a compile, build or link */
     Bytes binaries;
     bool has_failed; /* in any other way, which `failure` tells */
@@ -44,7 +43,7 @@ Status build_call_open(BuildCall *call, Context *context, cl_program handle, Bui
 /* Performs it on this thread. */
 void build_call_perform(BuildCall *call);
 
-/* For a call that has been performed. A new handle, such as a link's, goes to `program`. */
+/* For a call that has been performed. A new handle and its logs go to `program`. */
 Status build_call_conclude(BuildCall *call, Program *program);
 
 /* Waits, if the background thread is performing it. */

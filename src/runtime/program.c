@@ -83,6 +83,7 @@ static void CL_CALLBACK copy_logs(cl_program from, void *data) {
 }
 
 Status program_keep_logs(Program *program, cl_program from) {
+    drop_logs(program);
     if (!(program->logs = calloc(program->context->device_count, sizeof(char *))))
         return out_of_memory();
     copy_logs(from, program);

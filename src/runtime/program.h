@@ -37,7 +37,7 @@ cl_int program_build(const Program *program, Devices devices, const char *option
 cl_int program_link(Program *program, Devices devices, const char *options,
                     const cl_program *inputs, cl_uint input_count, bool log_in_callback);
 
-/* Makes its logs those of another handle. It must have none kept yet. */
+/* Makes its logs those of another handle. */
 Status program_keep_logs(Program *program, cl_program from);
 
 /* It is empty unless the handle was made from source. */

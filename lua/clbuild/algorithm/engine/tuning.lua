@@ -65,7 +65,7 @@ return {
   filter = {
     -- The loads that a work item has in flight as it marks elements, and as it moves them. Each divides 32.
     marks_at_once = 16,
-    moves_at_once = 8,
+    moves_at_once = 4,
   },
 
   sort = {
@@ -91,8 +91,8 @@ return {
     groups_per_unit = 5,
     -- A table of up to so many times that size keeps its first cells there.
     most_spill = 16,
-    -- The cells that a group joins, when every group has left a table. It is a power of two.
-    joined_cells = 8,
+    -- Atomics on one line of the cache take turns, so a table in global memory is copied up to so many cells.
+    spread_cells = 1 << 19,
     -- With so many copies of each cell there, equal keys collide no more often than random ones do.
     enough_copies = 8,
     -- Each further table needs this many values for each of its cells, to pay for joining it.

@@ -1,6 +1,6 @@
 // The wide form of tally.cl, which combines in any order. With LOCAL_CELLS, each group fills a table in local
 // memory, which has `copies` of each cell so that few work items collide. If that has all the cells, the
-// group leaves it for `join`. If not, it SPILLS: all groups combine into one table of zeros.
+// group leaves it for `join`. If not, it SPILLS: the groups share `tables` of zeros in global memory.
 
 #if TOTAL_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -64,8 +64,9 @@ static inline void merge_global(global Total *cell, Total total) { MERGE(global,
         TAKE(slot, ELEMENT(i), i)                                                                  \
     }
 
-kernel void tally(global Total *table, int copies, long share, long count, PLACING, COMMON PARAMETERS) {
+kernel void tally(global Total *table, uint tables, int copies, long share, long count, PLACING, COMMON PARAMETERS) {
     int id = get_local_id(0), copy = id & (copies - 1), near_cells = min(cells, (long)LOCAL_CELLS);
+    table += (uint)get_group_id(0) % tables * cells;
     local Total near[LOCAL_CELLS ? LOCAL_CELLS : 1];
     for (int cell = id; cell < near_cells * copies; cell += GROUP)
         near[cell] = 0;
@@ -99,7 +100,7 @@ kernel void tally(global Total *table, int copies, long share, long count, PLACI
         for (int k = 0; k < copies; k++)
             total = combine(total, near[cell * copies + ((copy + k) & (copies - 1))]);
         if (!SPILLS)
-            table[get_group_id(0) * cells + cell] = total;
+            table[cell] = total;
         else if (total != 0)
             merge_global(table + cell, total);
     }
@@ -107,18 +108,25 @@ kernel void tally(global Total *table, int copies, long share, long count, PLACI
 
 // Each group joins `span` cells of all the tables, and its work items share the tables out.
 kernel void join(JOIN) {
+    enum { AT_ONCE = 8 };
     local Total parts[GROUP];
-    int id = get_local_id(0), own = id % (int)span;
-    long cell = get_group_id(0) * span + own;
+    int id = get_local_id(0), sharers = GROUP / (int)span;
+    long cell = get_group_id(0) * span + id % (int)span;
     Total total = 0;
-#pragma unroll 8
-    for (long other = id / (int)span; other < (cell < cells ? tables : 0); other += GROUP / (int)span)
-        total = combine(total, table[other * pitch + cell]);
+    for (int first = id / (int)span; first < tables && cell < cells; first += AT_ONCE * sharers) {
+        Total found[AT_ONCE];
+        UNROLL for (int k = 0; k < AT_ONCE; k++)
+            found[k] = first + k * sharers < tables ? table[(first + k * sharers) * pitch + cell] : 0;
+        UNROLL for (int k = 0; k < AT_ONCE; k++)
+            total = combine(total, found[k]);
+    }
     parts[id] = total;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (id == own && cell < cells) {
-        for (int other = id + span; other < GROUP; other += span)
-            total = combine(total, parts[other]);
+    for (int half_way = GROUP / 2; half_way > 0; half_way /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < half_way && half_way >= span)
+            parts[id] = total = combine(total, parts[id + half_way]);
+    }
+    if (id < span && cell < cells) {
         DELIVER(cell, total);
     }
 }

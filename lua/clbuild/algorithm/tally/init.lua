@@ -153,13 +153,17 @@ local function by_atomics(run)
   groups = not spills and tables_for(run, groups) or is_local and groups or hardware.full_groups
   local share = math.max(kernels:tiles(cover(count, groups)), 1) * kernels.tile
   groups = cover(count, share)
-  local tables = spills and 1 or groups
+  local tables = spills and tables_for(run, tuning.tally.spread_cells // run.cells) or groups
   local totals = call:scratch(run.totals.TOTAL, math.max(tables, 1) * run.cells)
   if spills then
     call:copy(totals)
   end
-  launch(run, kernels, "tally", groups, list.extend({ totals, copies, share, count }, run.placing))
-  local span = math.min(spills and kernels.group or tuning.tally.joined_cells, kernels.group)
+  local own = list.extend({ totals, tables, copies, share, count }, run.placing)
+  launch(run, kernels, "tally", groups, own)
+  local span = kernels.group
+  while span > 1 and cover(run.cells, span) < hardware.compute_units // 2 do
+    span = span // 2
+  end
   launch(run, kernels, "join", cover(run.cells, span), { run.out, totals, tables, run.cells, span })
 end
 
