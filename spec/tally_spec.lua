@@ -86,6 +86,18 @@ for _, path in ipairs { "cpu", "gpu" } do
       assert.same({ 0 }, counts("ulong", { 0, -1 }, { bins = 1, min = -9, max = -1 }))
     end)
 
+    it("histograms of values on, beside and beyond the edges", function()
+      for _, element in ipairs { "int", "long", "float" } do
+        local inputs = { x = ctx:buffer("uchar", 21 * 400) }
+        local x = algorithm.map("i % 21 - 4", inputs, { type = element })
+        for bins, expected in pairs { [12] = { 1, 2 }, [4] = { 3, 4 }, [24] = { 1, 1 } } do
+          local counts = algorithm.histogram(x, { bins = bins, min = 0, max = 12 })
+          assert.same({ 400 * expected[1], 400 * expected[2] }, { counts[1], counts[bins] })
+          assert.equal(400 * 13, algorithm.sum(counts))
+        end
+      end
+    end)
+
     it("histograms with more bins than local memory holds", function()
       if t.on("oclgrind", "rusticl") then
         pending "the driver is too slow, or cuts long loops short"

@@ -84,6 +84,9 @@ end
 ---@return string? complaint which says what to add; nil if the skip is expected
 ---@return boolean is_failure
 return function(reason)
+  if not IS_CI and reason:find "make setup%-all" then
+    return nil, false
+  end
   local here = places()
   for _, allowed in ipairs(EXPECTED[reason] or {}) do
     for _, place in ipairs(here) do

@@ -92,7 +92,7 @@ return {
     -- A table of up to so many times that size keeps its first cells there.
     most_spill = 16,
     -- Atomics on one line of the cache take turns, so a table in global memory is copied up to so many cells.
-    spread_cells = 1 << 19,
+    spread_cells = 3 << 19,
     -- With so many copies of each cell there, equal keys collide no more often than random ones do.
     enough_copies = 8,
     -- Each further table needs this many values for each of its cells, to pay for joining it.

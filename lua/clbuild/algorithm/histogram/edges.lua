@@ -72,6 +72,15 @@ local function integer_edges(range, edges)
   return integers, reached
 end
 
+---Integers would then lie right on the edges, and each takes a search unless it is moved into its bin.
+---@param edges number[]
+---@return boolean
+local function are_whole(edges)
+  return not list.find(edges, function(edge)
+    return edge % 1 ~= 0
+  end)
+end
+
 ---How far from a bin's middle the kernel's guess can be trusted, in bins. Each of its few operations
 ---rounds once, and so has each edge.
 ---@param compared string
@@ -101,7 +110,8 @@ local function upload(ctx, range)
     end
     stored, reached = integer_edges(range, edges)
     local first = range.exact_low and range.low or math.ceil(edges[1])
-    offset = (math.max(first, INTEGERS[compared][1]) - edges[1]) * scale
+    offset = (math.max(first, INTEGERS[compared][1]) - edges[1] + (are_whole(edges) and 0.5 or 0))
+      * scale
   end
   local buffer = ctx:buffer(compared, stored)
   local inputs =

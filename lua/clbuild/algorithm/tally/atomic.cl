@@ -38,25 +38,39 @@ static inline void merge_local(local Total *cell, Total total) { MERGE(local, ce
 static inline void merge_global(global Total *cell, Total total) { MERGE(global, cell, total); }
 #endif
 
-#define MERGE_LANE(cell, total)                                                                    \
-    if (LOCAL_CELLS && (!SPILLS || (cell) < LOCAL_CELLS))                                          \
-        merge_local(near + (int)(cell) * copies + copy, total);                                    \
-    else                                                                                           \
-        merge_global(table + (cell), total)
-#define FLUSH EACH_LANE { MERGE_LANE(held + lane, totals[lane]); }
-
-// With HOLDS, a work item holds on to its latest cell, so that equal or sorted keys do not all queue for it.
+#if HOLDS
+// A work item holds on to its latest cell, so that equal or sorted keys do not all queue for it.
+#define FLUSH                                                                                      \
+    EACH_LANE {                                                                                    \
+        if (LOCAL_CELLS && (!SPILLS || held + lane < LOCAL_CELLS))                                 \
+            merge_local(near + ((int)held + lane) * copies + copy, totals[lane]);                  \
+        else                                                                                       \
+            merge_global(table + held + lane, totals[lane]);                                       \
+    }
 #define TAKE(slot, value, i)                                                                       \
     {                                                                                              \
         CELL cell = slot == NOWHERE ? NOWHERE : CELL_IN(slot, i);                                  \
         if (cell != held && held != NOWHERE)                                                       \
-            FLUSH;                                                                                 \
+            FLUSH                                                                                  \
         EACH_LANE totals[lane] = cell == held ? combine(totals[lane], lift(value, lane, i)) : lift(value, lane, i); \
         held = cell;                                                                               \
-        if (!HOLDS && held != NOWHERE)                                                             \
-            FLUSH;                                                                                 \
-        held = HOLDS ? held : NOWHERE;                                                             \
     }
+#else
+// Merging nothing into the first cell costs less than a branch.
+#define TAKE(slot, value, i)                                                                       \
+    EACH_LANE merge_local(near + ((slot == NOWHERE ? 0 : (int)CELL_IN(slot, i)) + lane) * copies + copy, \
+                          slot == NOWHERE ? 0 : lift(value, lane, i));
+#endif
+
+// Doubtful keys come after their batch, which then has no branch for a whole warp to follow. That gains
+// nothing where global atomics take the time.
+#if defined(IS_DOUBTFUL) && !SPILLS
+#define IS_PUT_OFF IS_DOUBTFUL
+#define BATCH_SLOT_OF QUICK_SLOT_OF
+#else
+#define IS_PUT_OFF(key) false
+#define BATCH_SLOT_OF SLOT_OF
+#endif
 
 #define TAKE_ONE(i)                                                                                \
     {                                                                                              \
@@ -72,17 +86,19 @@ kernel void tally(global Total *table, uint tables, int copies, long share, long
         near[cell] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     long i = get_group_id(0) * share + id, end = min(i - id + share, count);
+#if HOLDS
     CELL held = NOWHERE;
     Total totals[LANES] = {0};
+#endif
     for (; i + TILE - GROUP < end; i += TILE) {
         Key keys[ITEMS];
         VALUE values[ITEMS];
-        uint doubts = 0; // those come last, so that the batch has no branch for a whole warp to follow
+        uint doubts = 0;
         UNROLL for (int k = 0; k < ITEMS; k++)
             keys[k] = KEY_AT(ROW_OF(i + k * GROUP)), values[k] = ELEMENT(i + k * GROUP);
         UNROLL for (int k = 0; k < ITEMS; k++) {
-            CELL slot = QUICK_SLOT_OF(keys[k], ROW_OF(i + k * GROUP));
-            doubts |= (uint)(slot == NOWHERE && MAY_HAVE_SLOT(keys[k])) << k;
+            CELL slot = BATCH_SLOT_OF(keys[k], ROW_OF(i + k * GROUP));
+            doubts |= (uint)IS_PUT_OFF(keys[k]) << k;
             TAKE(slot, values[k], i + k * GROUP)
         }
         for (; doubts; doubts &= doubts - 1) {
@@ -92,8 +108,10 @@ kernel void tally(global Total *table, uint tables, int copies, long share, long
     }
     for (; i < end; i += GROUP)
         TAKE_ONE(i)
+#if HOLDS
     if (held != NOWHERE)
-        FLUSH;
+        FLUSH
+#endif
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int cell = id; cell < near_cells; cell += GROUP) {
         Total total = 0;

@@ -3,15 +3,10 @@
 //   Key, KEY_AT(row)    a key, and how to load one
 //   SLOT_OF(key, row)   the row of `out` that it chooses, or NOWHERE
 //   PLACING             the kernel's parameters that those need
-// Where a few keys take a search, it also defines these. A key for which the first gives NOWHERE, and the
-// second holds, is left to SLOT_OF.
-//   QUICK_SLOT_OF(key, row), MAY_HAVE_SLOT(key)
+// Where a few keys take a search, it may also define these:
+//   IS_DOUBTFUL(key)          true of those keys, and perhaps of some others
+//   QUICK_SLOT_OF(key, row)   the row for any other key, and NOWHERE for those
 #include "tally/totals.cl"
-
-#ifndef QUICK_SLOT_OF
-#define QUICK_SLOT_OF SLOT_OF
-#define MAY_HAVE_SLOT(key) false
-#endif
 
 #if HAS_ROWS
 #define ROW_OF(i) ((INDEX)(i) / (INDEX)inner)
