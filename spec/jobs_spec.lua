@@ -170,8 +170,13 @@ describe("a job", function()
       assert(check(t.ctx:build_async(plain):wait(), 5).cached)
       assert(select(5, shim.counts()) == 2)
       t.has(check(t.ctx:build_async(spec "V + 1"):wait(), 6).log, "mind")
+      shim.fail_calls(2, 1, -6, "clCreateProgramWithBinary") -- its way home, so a plain build follows
+      check(t.ctx:build_async(spec "V + 2"):wait(), 7)
       local library = t.ctx:library { "int f(void) { return 30; }" }
+      shim.fail_calls(2, 1, -6, "clLinkProgram") -- which only a plain link after it would be
       check(t.ctx:link_async { spec "V + f()", library, isolate = false }:wait(), 35)
+      shim.fail_calls(0, 0, 0)
+      assert(select(3, shim.counts()) == 1)
       local typo, unlinked = t.ctx:build_async(spec "oops"), t.ctx:link_async { spec "f()" }
       t.fails("compile", "oops", typo.wait, typo)
       t.fails("link", "undefined symbol 'f'", unlinked.wait, unlinked)

@@ -29,13 +29,13 @@ local MOST_UNPACKED = 1 << 17
 local function bound(buffer, compared, given, name)
   check.that(given == nil or type(given) == "number", name, "a number", given)
   local number = given or reduce[name](buffer) or name == "min" and 0 or 1
-  if not given and not (math.abs(number) < math.huge) then
+  local largest = compared == "float" and 0x1.fffffep127 or 0x1.fffffffffffffp1023
+  local is_finite = math.abs(number) <= largest
+  if not is_finite and not given then
     local text = number ~= number and "the data has a NaN, so it has no %s; pass `min` and `max`"
       or "the data's %s is infinite; pass a finite `%s`"
     errors.raise("argument", text, name, name)
-  elseif
-    not (math.abs(number) <= (compared == "float" and 0x1.fffffep127 or 0x1.fffffffffffffp1023))
-  then
+  elseif not is_finite then
     check.that(false, name, "a finite " .. (compared == "float" and "float" or "number"), given)
   end
   if compared == "ulong" and number < 0 then
