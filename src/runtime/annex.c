@@ -2,34 +2,48 @@
 
 #include "runtime/context.h"
 
+/* Room for a program's binaries, and for the driver's lists of them. */
+typedef struct Binaries {
+    Bytes all;
+    Span *spans;
+    size_t *sizes;
+    const unsigned char **starts;
+} Binaries;
+
+static Status fetch(Binaries *binaries, const Program *program, Devices devices) {
+    const Context *context = program->context;
+    binaries->spans = calloc(context->device_count, sizeof *binaries->spans);
+    binaries->sizes = calloc(devices.count, sizeof *binaries->sizes);
+    binaries->starts = calloc(devices.count, sizeof *binaries->starts);
+    if (!binaries->spans || !binaries->sizes || !binaries->starts)
+        return out_of_memory();
+    TRY(program_binaries(program, &binaries->all, binaries->spans));
+    for (cl_uint i = 0; i < devices.count; i++) {
+        const Device *device;
+        TRY(device_find(context->devices, context->device_count, devices.ids[i], &device));
+        Span span = binaries->spans[device - context->devices];
+        binaries->sizes[i] = span.count;
+        binaries->starts[i] = (const unsigned char *)binaries->all.data + span.first;
+    }
+    return NULL;
+}
+
 /* Makes `copy` in the OpenCL context `home`, from the binaries that `original` has for `devices`.
  */
 static Status copy_binaries(Program *copy, cl_context home, const Program *original,
                             Devices devices) {
-    const Context *context = original->context;
-    Span *spans = calloc(context->device_count, sizeof *spans);
-    size_t *sizes = calloc(devices.count, sizeof *sizes);
-    const unsigned char **binaries = calloc(devices.count, sizeof *binaries);
-    Bytes all = {0};
-    Status status =
-        spans && sizes && binaries ? program_binaries(original, &all, spans) : out_of_memory();
-    for (cl_uint i = 0; !status && i < devices.count; i++) {
-        const Device *device;
-        status = device_find(context->devices, context->device_count, devices.ids[i], &device);
-        Span span = status ? (Span){0} : spans[device - context->devices];
-        sizes[i] = span.count;
-        binaries[i] = (const unsigned char *)all.data + span.first;
-    }
+    Binaries binaries = {0};
+    Status status = fetch(&binaries, original, devices);
     if (!status) {
         cl_int code;
-        copy->handle = clCreateProgramWithBinary(home, devices.count, devices.ids, sizes, binaries,
-                                                 NULL, &code);
+        copy->handle = clCreateProgramWithBinary(home, devices.count, devices.ids, binaries.sizes,
+                                                 binaries.starts, NULL, &code);
         status = status_of(code, "clCreateProgramWithBinary");
     }
-    free(all.data);
-    free(spans);
-    free(sizes);
-    free(binaries);
+    free(binaries.all.data);
+    free(binaries.spans);
+    free(binaries.sizes);
+    free(binaries.starts);
     return status;
 }
 
