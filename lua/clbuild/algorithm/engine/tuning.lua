@@ -86,9 +86,11 @@ return {
   },
 
   tally = {
-    -- A GPU's table in local memory, and so many groups with one for each compute unit.
-    local_bytes = 32 << 10,
-    groups_per_unit = 5,
+    -- A GPU's table in local memory, and so many groups with one for each compute unit. The small one is
+    -- for so few cells that it holds all their copies.
+    small = { local_bytes = 16 << 10, groups_per_unit = 6 },
+    large = { local_bytes = 32 << 10, groups_per_unit = 5 },
+    most_copies = 16, -- a power of two
     -- A table of up to so many times that size keeps its first cells there.
     most_spill = 16,
     -- Atomics on one line of the cache take turns, so a table in global memory is copied up to so many cells.

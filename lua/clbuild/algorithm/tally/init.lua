@@ -12,7 +12,7 @@ local total_defines = require "clbuild.algorithm.tally.totals"
 local tuning = require "clbuild.algorithm.engine.tuning"
 local warps = require "clbuild.algorithm.device.warps"
 
-local MOST_COPIES, CACHE_LINE = 32, 64
+local CACHE_LINE = 64
 
 -- A driver may add some local memory of its own to a kernel's.
 local DRIVERS_BYTES = 1024
@@ -125,23 +125,35 @@ local function tables_for(run, most)
 end
 
 ---@param run clbuild.TallyRun
-local function by_atomics(run)
-  local call, hardware, count = run.call, run.call.hardware, run.expression.count
-  local room = math.min(
-    tuning.tally.local_bytes,
-    hardware.ctx.device.local_mem_size - DRIVERS_BYTES
-  ) // run.totals.TOTAL_BYTES
-  local groups = tuning.tally.groups_per_unit * hardware.compute_units
-  local spills, copies = run.cells > room, 1
-  local is_local = not spills
-    or run.cells <= tuning.tally.most_spill * room
-      and run.cells * groups <= tuning.tally.values_per_cell * count * run.totals.LANES
-  while copies < MOST_COPIES and 2 * copies * run.cells <= room do
+---@return integer cells that a group keeps in local memory, with their copies; or 0
+---@return integer copies
+---@return integer groups
+local function local_table_for(run)
+  local limits, hardware, bytes = tuning.tally, run.call.hardware, run.totals.TOTAL_BYTES
+  local is_small = run.cells * limits.most_copies * bytes <= limits.small.local_bytes
+  local size = is_small and limits.small or limits.large
+  local room = math.min(size.local_bytes, hardware.ctx.device.local_mem_size - DRIVERS_BYTES)
+    // bytes
+  local copies, groups = 1, size.groups_per_unit * hardware.compute_units
+  while copies < limits.most_copies and 2 * copies * run.cells <= room do
     copies = 2 * copies
   end
+  if run.cells <= room then
+    return room, copies, tables_for(run, groups)
+  end
+  local is_worth_it = run.cells <= limits.most_spill * room
+    and run.cells * groups <= limits.values_per_cell * run.expression.count * run.totals.LANES
+  return is_worth_it and room or 0, 1, is_worth_it and groups or hardware.full_groups
+end
+
+---@param run clbuild.TallyRun
+local function by_atomics(run)
+  local call, hardware, count = run.call, run.call.hardware, run.expression.count
+  local room, copies, groups = local_table_for(run)
+  local spills = run.cells > room
   local is_cheap = run.totals.TOTAL == "uint" and copies >= tuning.tally.enough_copies
   local kernels = kernels_for(run, tuning.items.tally, {
-    LOCAL_CELLS = is_local and room or 0,
+    LOCAL_CELLS = room,
     SPILLS = spills and 1 or 0,
     HOLDS = is_cheap and 0 or 1,
     PTX_ADDS_DOUBLES = run.totals.TOTAL == "double" and warps(hardware).PTX_ADDS_DOUBLES or 0,
@@ -150,7 +162,6 @@ local function by_atomics(run)
   if not kernels.wide then -- no group fits the device
     return by_sorting(run)
   end
-  groups = not spills and tables_for(run, groups) or is_local and groups or hardware.full_groups
   local share = math.max(kernels:tiles(cover(count, groups)), 1) * kernels.tile
   groups = cover(count, share)
   local tables = spills and tables_for(run, tuning.tally.spread_cells // run.cells) or groups
