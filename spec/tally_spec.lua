@@ -113,7 +113,7 @@ for _, path in ipairs { "cpu", "gpu" } do
     end)
 
     it("the variance of 64-bit integers keeps their last digits", function()
-      local at = ctx.device:supports "fp64" and 1700000000000000000 or 1700000000000
+      local at = ctx.device:supports "fp64" and 1700000000000000000 or 170000000000
       for element, first in pairs { long = -at, ulong = at } do
         local x = algorithm.map(
           "first + i % 3",

@@ -3,7 +3,7 @@
 #include "os/clock.h"
 #include "runtime/task.h"
 
-/* For a driver that refuses the callback. */
+/* Where no callback will come. */
 #define POLLING_SECONDS 0.001
 
 static void CL_CALLBACK wake_loop(cl_event event, cl_int state, void *wakeup) {
@@ -15,6 +15,10 @@ static void CL_CALLBACK wake_loop(cl_event event, cl_int state, void *wakeup) {
 static bool has_callback(Context *context, Task *task) {
     if (task->awaiting == AWAITING_CALLBACK)
         return true;
+    if (task->abandoned) { /* rusticl ends it later, on its own thread, and does not call back */
+        task->awaiting = AWAITING_NOTHING;
+        return false;
+    }
     Wakeup *wakeup = wakeup_retain(context->wakeup);
     bool is_set = clSetEventCallback(task->event, CL_COMPLETE, wake_loop, wakeup) == CL_SUCCESS;
     if (!is_set)
