@@ -405,6 +405,17 @@ describe("at a large size", function()
     assert.same({ 7, 7, 7, 7 }, x:read((1 << 28) + 3, (1 << 28) + 6))
   end)
 
+  it("a fill reaches odd bytes beyond 2 GiB", function()
+    needs((1 << 31) + 9)
+    t.script [[
+      shim.mode(t.on "pocl" and "NVIDIA's" or nil) -- which needs another way there
+      local far = 1 << 31
+      local x <close> = t.ctx:buffer("uchar", far + 9, { zero = false })
+      x:fill(1, far - 4, far + 9)
+      x:slice(far - 2):fill(7, 2, 7)
+      assert(table.concat(x:read(far - 4, far + 9)) == "11177777711111")]]
+  end)
+
   it("positions pass 2^31", function()
     local count = (1 << 31) + 5
     needs(count)

@@ -30,7 +30,8 @@ static Quirks read_quirks(lua_State *L, cl_device_id id) {
     Quirks quirks = {FLAG(runs_elsewhere),        FLAG(release_waits_for_kernels),
                      FLAG(stages_writes_slowly),  FLAG(finish_skips_flushed_work),
                      FLAG(flush_runs_the_queue),  FLAG(ignores_slice_offsets),
-                     FLAG(waits_for_lost_server), FLAG(times_launches_slowly)};
+                     FLAG(waits_for_lost_server), FLAG(fills_count_in_31_bits),
+                     FLAG(times_launches_slowly)};
 #undef FLAG
     lua_pop(L, 1);
     return quirks;

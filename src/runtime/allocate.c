@@ -3,6 +3,7 @@
 #include "runtime/background.h"
 #include "runtime/command.h"
 #include "runtime/fault_record.h"
+#include "runtime/fill.h"
 #include "runtime/floats.h"
 #include "runtime/inspection.h"
 #include "runtime/memory.h"
@@ -12,7 +13,6 @@
 #include "runtime/queue.h"
 #include "runtime/release.h"
 #include "runtime/spares.h"
-#include "runtime/transfer.h"
 #include "runtime/wait.h"
 #include "runtime/watch.h"
 
@@ -92,19 +92,19 @@ static Status create_shared(Context *context, Memory *memory, size_t bytes) {
 }
 
 /* Always touches the new memory: drivers put off allocating until then, and with it failing. */
-static cl_int enqueue_contents(const Context *context, cl_command_queue queue, const View *view,
+static cl_int enqueue_contents(const Context *context, const Queue *queue, const View *view,
                                BufferRequest request, cl_event *event) {
     cl_mem handle = view->memory->handle;
     if (request.data)
-        return clEnqueueWriteBuffer(queue, handle, CL_TRUE, 0, view_bytes(view), request.data, 0,
-                                    NULL, event);
+        return clEnqueueWriteBuffer(queue->handle, handle, CL_TRUE, 0, view_bytes(view),
+                                    request.data, 0, NULL, event);
     if (!request.zero && context->checking) {
         UnsetPattern unset = floats_unset_pattern(view);
-        return enqueue_pattern(queue, handle, &unset.bits, type_vector(unset.unit, 1)->size,
-                               (Span){0, view_bytes(view)}, event);
+        Fill fill = {handle, &unset.bits, type_vector(unset.unit, 1)->size, {0, view_bytes(view)}};
+        return fill_enqueue(queue, fill, 0, NULL, event);
     }
-    return enqueue_pattern(queue, handle, "", 1, (Span){0, request.zero ? view_bytes(view) : 1},
-                           event);
+    Fill zeros = {handle, "", 1, {0, request.zero ? view_bytes(view) : 1}};
+    return fill_enqueue(queue, zeros, 0, NULL, event);
 }
 
 static Status initialize(Context *context, const View *view, BufferRequest request) {
@@ -112,16 +112,14 @@ static Status initialize(Context *context, const View *view, BufferRequest reque
     /* An upload need not wait for the default queue, and nothing may be stuck behind a gate. */
     if (context->default_queue->gated_count || (request.data && !context->trace)) {
         TRY(side_queue_open_blocking(context));
-        TRY(status_of(enqueue_contents(context, context->side_queue->handle, view, request, NULL),
-                      call));
+        TRY(status_of(enqueue_contents(context, context->side_queue, view, request, NULL), call));
         /* Even a blocking write may return before it is done, once it has copied the data. */
         return side_queue_finish(context);
     }
     Command command = command_on_default_queue(context, request.data ? "write" : "fill");
     command.bytes = request.data || request.zero ? view_bytes(view) : 0;
     TRY(command_open(&command));
-    cl_int code =
-        enqueue_contents(context, command.queue->handle, view, request, command_event(&command));
+    cl_int code = enqueue_contents(context, command.queue, view, request, command_event(&command));
     context->has_implicit_work = true;
     return command_close(&command, code, call);
 }

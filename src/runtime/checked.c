@@ -2,9 +2,9 @@
 
 #include "runtime/block.h"
 #include "runtime/chain.h"
+#include "runtime/fill.h"
 #include "runtime/inspection.h"
 #include "runtime/memory.h"
-#include "runtime/transfer.h"
 #include "runtime/watch.h"
 
 /* A zone is made long enough for one element for each work item, up to this. */
@@ -14,6 +14,7 @@ enum { SHORTEST_ZONE = 4096, BYTES_FOR_A_COPY = 256 << 10 };
 
 typedef struct Launch {
     const Kernel *kernel;
+    const Queue *queue;
     Inspection *inspection;
     const Parameter **parameters; /* by suspect */
     Chain chain;
@@ -119,14 +120,11 @@ static Status paint_gaps(Launch *launch, size_t first, Guard *guard, Span hull) 
     for (size_t end = covered_until(launch, first, hull.first, &next); next != SIZE_MAX;
          end = covered_until(launch, first, next, &next))
         watch(launch->inspection, guard, (int64_t)(end - hull.first), next - end);
-    for (size_t done = 0, piece; done < size; done += piece) {
-        piece = size - done < FILL_PIECE_BYTES ? size - done : FILL_PIECE_BYTES;
-        cl_int code =
-            clEnqueueFillBuffer(chain->queue, guard->outer, guard->pattern, sizeof guard->pattern,
-                                guard->lead + done, piece, CHAINED(chain));
-        TRY(chain_advance(chain, code, "clEnqueueFillBuffer"));
-    }
-    return NULL;
+    Fill fill = {guard->outer, guard->pattern, sizeof guard->pattern, {guard->lead, size}};
+    if (size == 0)
+        return NULL;
+    return chain_advance(chain, fill_enqueue(launch->queue, fill, CHAINED(chain)),
+                         "clEnqueueFillBuffer");
 }
 
 static Status set_argument(const Launch *launch, size_t suspect, cl_mem handle) {
@@ -300,6 +298,7 @@ static void restore_arguments(const Launch *launch) {
 Status checked_enqueue(const Kernel *kernel, const Range *range, Command *command,
                        Enqueuer *enqueue, cl_int *code) {
     Launch launch = {kernel,
+                     command->queue,
                      inspection_new(kernel->parameter_count),
                      calloc(kernel->parameter_count + 1, sizeof(Parameter *)),
                      {command->queue->handle, command->wait_count, command->wait_list, NULL, NULL}};

@@ -11,6 +11,7 @@ typedef struct Quirks {
     bool release_waits_for_kernels; /* also assumed of every device that is no CPU */
     bool stages_writes_slowly;
     bool times_launches_slowly;
+    bool fills_count_in_31_bits;
     bool finish_skips_flushed_work;
     bool flush_runs_the_queue;
     bool ignores_slice_offsets;

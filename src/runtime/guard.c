@@ -2,6 +2,7 @@
 
 #include "os/pages.h"
 #include "runtime/block.h"
+#include "runtime/fill.h"
 #include "runtime/progress.h"
 #include "runtime/queue.h"
 #include "runtime/release.h"
@@ -117,8 +118,8 @@ static bool try_pages(const Context *context, Guard *guard, size_t alignment) {
 }
 
 static cl_int fill_zone(const Context *context, const Guard *guard, size_t offset, size_t size) {
-    return clEnqueueFillBuffer(context->side_queue->handle, guard->outer, guard->pattern,
-                               sizeof guard->pattern, offset, size, 0, NULL, NULL);
+    Fill fill = {guard->outer, guard->pattern, sizeof guard->pattern, {offset, size}};
+    return fill_enqueue(context->side_queue, fill, 0, NULL, NULL);
 }
 
 /* For a CPU whose cores may all be taken, where a fill would wait for them. */
@@ -263,8 +264,8 @@ void guard_repair_zones(Context *context, Guard *guard) {
     size_t end = guard->lead + guard->bytes, seam_size = round_up(end, sizeof seam) - end;
     paint(guard, (int64_t)guard->bytes, seam_size, seam);
     for (size_t i = 0; i < seam_size; i++)
-        clEnqueueFillBuffer(context->side_queue->handle, guard->outer, &seam[i], 1, end + i, 1, 0,
-                            NULL, NULL);
+        fill_enqueue(context->side_queue, (Fill){guard->outer, &seam[i], 1, {end + i, 1}}, 0, NULL,
+                     NULL);
     fill_zone(context, guard, 0, guard->before);
     fill_zone(context, guard, end + seam_size, guard->after - seam_size);
     queue_forget_mark(context->side_queue);

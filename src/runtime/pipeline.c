@@ -89,6 +89,11 @@ static Status submit_step(Context *context, Step *step, bool is_lean, bool needs
     return NULL;
 }
 
+/* A checked launch has commands for each argument's guards, and every event takes room too. */
+static size_t weight_of(const Context *context, const Step *step) {
+    return context->checking ? 8 * (1 + step->view_count) : context->trace ? 4 : 1;
+}
+
 /* A wait may be cut short, so it comes between rounds, or in a long round between algorithms. */
 static bool batch_ends_before(const Pipeline *pipeline, size_t position) {
     return pipeline->context->default_queue->batch_steps >= STEPS_IN_A_BATCH &&
@@ -108,7 +113,7 @@ static Status replay(Pipeline *pipeline, uint64_t times, Patience patience) {
             Step *step = pipeline->steps[i];
             if (batch_ends_before(pipeline, i))
                 TRY(end_batch(context, patience));
-            context->default_queue->batch_steps++;
+            context->default_queue->batch_steps += weight_of(context, step);
             Status status = step->nested ? replay(step->nested, step->times, patience)
                                          : submit_step(context, step, is_lean, needs_events);
             /* The user has no event for this work, so other queues must be kept behind it. */

@@ -1,13 +1,12 @@
 #include "runtime/transfer.h"
 
 #include "runtime/command.h"
+#include "runtime/fill.h"
 #include "runtime/gate.h"
 #include "runtime/memory.h"
 #include "runtime/progress.h"
 #include "runtime/wait.h"
 #include "runtime/watch.h"
-
-enum { WIDEST_PATTERN = 128 };
 
 /* A short read follows the kernel in the queue at once, and so saves a round trip. It goes through
  * the context's own memory, which stays valid if the wait is given up. */
@@ -93,24 +92,6 @@ Status transfer_write_in_stages(Context *context, const View *buffer, Span span,
     return command_close_blocking(&command, code, "clEnqueueWriteBuffer");
 }
 
-cl_int enqueue_pattern(cl_command_queue queue, cl_mem memory, const void *pattern, size_t size,
-                       Span bytes, cl_event *event) {
-    /* Drivers fill by the element, so a wide one is faster, and keeps their counters small. */
-    enum { FAST_PATTERN = 16 };
-    char wide[WIDEST_PATTERN];
-    memcpy(wide, pattern, size);
-    for (; size < FAST_PATTERN && (bytes.first | bytes.count) % (2 * size) == 0; size *= 2)
-        memcpy(wide + size, wide, size);
-    while (bytes.count > FILL_PIECE_BYTES) {
-        cl_int code = clEnqueueFillBuffer(queue, memory, wide, size, bytes.first, FILL_PIECE_BYTES,
-                                          0, NULL, NULL);
-        if (code != CL_SUCCESS)
-            return code;
-        bytes = (Span){bytes.first + FILL_PIECE_BYTES, bytes.count - FILL_PIECE_BYTES};
-    }
-    return clEnqueueFillBuffer(queue, memory, wide, size, bytes.first, bytes.count, 0, NULL, event);
-}
-
 static Status enqueue_copy(Context *context, const View *to, size_t at, const View *from,
                            Span span) {
     Span source = view_span(from, span);
@@ -151,8 +132,8 @@ Status transfer_fill(Context *context, const View *buffer, Span span, const void
     Command command = command_on_default_queue(context, "fill");
     command.bytes = bytes.count;
     TRY(command_open(&command));
-    cl_int code = enqueue_pattern(command.queue->handle, buffer->memory->handle, element, size,
-                                  bytes, command_event(&command));
+    Fill fill = {buffer->memory->handle, element, size, bytes};
+    cl_int code = fill_enqueue(command.queue, fill, 0, NULL, command_event(&command));
     context->has_implicit_work = true;
     return command_close(&command, code, "clEnqueueFillBuffer");
 }

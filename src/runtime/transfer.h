@@ -36,12 +36,4 @@ static inline bool transfer_prefers_stages(const Context *context, size_t bytes)
            !context->trace;
 }
 
-/* NVIDIA's driver faults on a fill of 2 GiB or more, so a large one goes in pieces of this size. */
-#define FILL_PIECE_BYTES ((size_t)1 << 30)
-
-/* Repeats a pattern, whose size is a power of two up to 128, over a span of bytes. The queue must
- * be in order. */
-cl_int enqueue_pattern(cl_command_queue queue, cl_mem memory, const void *pattern, size_t size,
-                       Span bytes, cl_event *event);
-
 #endif

@@ -43,6 +43,7 @@ local list = require "clbuild.support.list"
 ---@field release_waits_for_kernels boolean?
 ---@field stages_writes_slowly boolean?
 ---@field times_launches_slowly boolean?
+---@field fills_count_in_31_bits boolean?
 ---@field finish_skips_flushed_work boolean?
 ---@field flush_runs_the_queue boolean?
 ---@field ignores_slice_offsets boolean?
@@ -118,6 +119,8 @@ local DRIVERS = {
     release_waits_for_kernels = true,
     -- It sends unpinned memory in stages, which are smaller and slower than ours.
     stages_writes_slowly = true,
+    -- A fill faults from the 2^31st place of its pattern, counted from the buffer's start.
+    fills_count_in_31_bits = true,
   },
   {
     platform = "^NVIDIA",
