@@ -366,6 +366,7 @@ describe("a failure at each point of recording and replay", function()
       end })
       local pipeline = ctx:record(body, x, host)
       pipeline:enqueue(3):wait()
+      ctx:finish() -- until then the queue keeps a marker for its last batch of steps
       return #pipeline.steps .. " steps", x, host
     end
     sweep(%q, example)]]
