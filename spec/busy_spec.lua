@@ -86,10 +86,19 @@ describe("after a timeout with every core taken", function()
 end)
 
 describe("Ctrl-C", function()
-  it("ends the wait of os.exit for a kernel", function()
-    local output, status = run "start(ctx) io.write 'kept' shim.interrupt_after(0.9) os.exit(0)"
-    assert.is_true(t.has(output, "kept") and status ~= 0 and status ~= 124, status)
-  end)
+  -- LLVM puts its handler back at the next step of a compile, which may be just after a Ctrl-C.
+  for _, mode in ipairs { "", "returning handler" } do
+    it("ends the wait of os.exit for a kernel, in the mode '" .. mode .. "'", function()
+      local output, status = run(([[
+        local event = start(ctx)
+        repeat until event.status == "running"
+        shim.mode %q
+        io.write "kept"
+        shim.interrupt_after(0.9)
+        os.exit(0)]]):format(mode))
+      assert.is_true(t.has(output, "kept") and status ~= 0 and status ~= 124, status)
+    end)
+  end
 
   it("is not what a debugger's hook is, before or after a real one", function()
     succeeds [[

@@ -99,8 +99,14 @@ static bool is_kernel_event(Word event) {
     return type == COMMAND_NDRANGE_KERNEL;
 }
 
+static void do_nothing(int signal_number) {
+    (void)signal_number;
+}
+
 /* What the driver would have said in the present mode. */
 static int distort(const char *name, Word *w, int code) {
+    if (is_in("returning handler") && strcmp(name, "clReleaseEvent") == 0)
+        signal(SIGINT, do_nothing);
     if (is_in("failing device") && strcmp(name, "clBuildProgram") == 0)
         return BUILD_PROGRAM_FAILURE;
     if (is_in("failing device") && strcmp(name, "clGetProgramBuildInfo") == 0 &&

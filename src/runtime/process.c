@@ -14,15 +14,27 @@ volatile sig_atomic_t process_is_forked_child;
 static Lock duties_lock = LOCK_INITIALIZER;
 static ExitDuty duties = {.previous = &duties, .next = &duties};
 
+typedef struct ExitWait {
+    double deadline;
+    bool heeds_ctrl_c, is_interrupted;
+} ExitWait;
+
+/* The interpreter's handler can no longer raise an error, but it shows that it has run. That must
+ * be remembered, since LLVM puts a handler of its own back at the next step of a compile. */
+static bool goes_on(ExitWait *wait) {
+    wait->is_interrupted |= wait->heeds_ctrl_c && !ctrl_c_is_handled();
+    return !wait->is_interrupted && monotonic_seconds() < wait->deadline;
+}
+
 /* Whether the queue's work ends by the deadline, and before any Ctrl-C. */
-static bool drains(const ExitDuty *duty, double deadline, bool heeds_ctrl_c) {
+static bool drains(const ExitDuty *duty, ExitWait *wait) {
     cl_event marker;
-    if ((deadline == INFINITY && !heeds_ctrl_c) || duty->device->quirks.flush_runs_the_queue ||
+    if ((wait->deadline == INFINITY && !wait->heeds_ctrl_c) ||
+        duty->device->quirks.flush_runs_the_queue ||
         clEnqueueMarkerWithWaitList(duty->queue, 0, NULL, &marker) != CL_SUCCESS)
         return true;
     cl_int state = CL_QUEUED, code = clFlush(duty->queue);
-    while (code == CL_SUCCESS && state > CL_COMPLETE && monotonic_seconds() < deadline &&
-           (!heeds_ctrl_c || ctrl_c_is_handled())) {
+    while (code == CL_SUCCESS && state > CL_COMPLETE && goes_on(wait)) {
         sleep_seconds(1e-4);
         code =
             clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -36,29 +48,25 @@ static void drain_at_exit(void) {
     if (process_is_forked_child)
         return;
     background_stop();
+    ExitWait wait = {INFINITY, .heeds_ctrl_c = ctrl_c_is_handled()};
     lock_take(&duties_lock);
-    /* One endless kernel can hold up every queue. */
-    double deadline = INFINITY;
     for (ExitDuty *duty = duties.next; duty != &duties; duty = duty->next) {
         if (duty->user_event)
             clSetUserEventStatus(duty->user_event, USER_EVENT_FAILED);
         duty->user_event = NULL;
-        if (duty->is_stalled)
-            deadline = monotonic_seconds() + STALLED_QUEUE_SECONDS;
+        if (duty->is_stalled) /* one endless kernel can hold up every queue */
+            wait.deadline = monotonic_seconds() + STALLED_QUEUE_SECONDS;
     }
-    /* The interpreter's handler can no longer raise an error, but it shows that it has run. */
-    bool heeds_ctrl_c = ctrl_c_is_handled(), is_stuck = false;
+    bool is_stuck = false;
     for (ExitDuty *duty = duties.next; duty != &duties; duty = duty->next) {
-        is_stuck = is_stuck || (duty->queue && !drains(duty, deadline, heeds_ctrl_c));
+        is_stuck = is_stuck || (duty->queue && !drains(duty, &wait));
         if (duty->queue && !is_stuck)
             device_finish(duty->device, duty->queue);
         duty->queue = NULL;
     }
     lock_give(&duties_lock);
-    if (is_stuck && heeds_ctrl_c && !ctrl_c_is_handled()) {
-        fflush(NULL);
-        raise(SIGINT);
-    }
+    if (wait.is_interrupted)
+        ctrl_c_end_process();
     /* The driver's own exit handlers would wait for a kernel that never ends, or crash under it. */
     if (is_stuck)
         self_cut_exit_short();
