@@ -81,11 +81,14 @@ test-asan: ## run the specs under AddressSanitizer and UBSan
 		TEST_ENV="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=intercept_tls_get_addr=0:use_sigaltstack=0 \
 			LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/spec/support/leaks.supp"
 
+# GCC 12's sanitizers guess the size of a loaded library's thread-local storage from its address,
+# and now and then crash on the guess.
+UNDER_TSAN = TSAN_OPTIONS=intercept_tls_get_addr=0 CLBUILD_CACHE_SIZE=0 tools/on-driver pocl setarch -R
 test-tsan: ## run several Lua states and their jobs on threads, under ThreadSanitizer
 	@$(MAKE) --no-print-directory $(BUILD)/tsan/test_host $(BUILD)/tsan/jobs_host \
 		BUILD=$(BUILD)/tsan CFLAGS="-O1 -g -fsanitize=thread"
-	CLBUILD_CACHE_SIZE=0 setarch -R $(BUILD)/tsan/test_host threads
-	CLBUILD_CACHE_SIZE=0 setarch -R $(BUILD)/tsan/jobs_host
+	$(UNDER_TSAN) $(BUILD)/tsan/test_host threads
+	$(UNDER_TSAN) $(BUILD)/tsan/jobs_host
 
 test-checked: ## run the specs in checked contexts, where nothing may raise a false alarm
 	@CLBUILD_CHECK=1 CLBUILD_ISOLATE=0 $(MAKE) --no-print-directory test
