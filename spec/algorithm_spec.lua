@@ -405,6 +405,22 @@ describe("at a large size", function()
     assert.same({ 7, 7, 7, 7 }, x:read((1 << 28) + 3, (1 << 28) + 6))
   end)
 
+  it("a profile has the time of every piece of a fill", function()
+    local count, beyond_any_memory = (1 << 28) + 4, 5e13
+    needs(4 * count)
+    local report = ctx:profile(function()
+      local x <close> = ctx:buffer("int", count)
+      x:fill(7)
+    end)
+    assert.equal(2, #report)
+    for _, row in ipairs(report) do
+      assert.is_true(
+        row.bytes == 4 * count and row.bytes / row.seconds < beyond_any_memory,
+        tostring(report)
+      )
+    end
+  end)
+
   it("a fill reaches odd bytes beyond 2 GiB", function()
     needs((1 << 31) + 9)
     t.script [[

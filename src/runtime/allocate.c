@@ -92,19 +92,21 @@ static Status create_shared(Context *context, Memory *memory, size_t bytes) {
 }
 
 /* Always touches the new memory: drivers put off allocating until then, and with it failing. */
-static cl_int enqueue_contents(const Context *context, const Queue *queue, const View *view,
-                               BufferRequest request, cl_event *event) {
+static cl_int enqueue_contents(Command *command, const View *view, BufferRequest request) {
     cl_mem handle = view->memory->handle;
     if (request.data)
-        return clEnqueueWriteBuffer(queue->handle, handle, CL_TRUE, 0, view_bytes(view),
-                                    request.data, 0, NULL, event);
-    if (!request.zero && context->checking) {
-        UnsetPattern unset = floats_unset_pattern(view);
-        Fill fill = {handle, &unset.bits, type_vector(unset.unit, 1)->size, {0, view_bytes(view)}};
-        return fill_enqueue(queue, fill, 0, NULL, event);
+        return clEnqueueWriteBuffer(command->queue->handle, handle, CL_TRUE, 0, view_bytes(view),
+                                    request.data, 0, NULL, command_event(command));
+    Fill fill = {handle, "", 1, {0, view_bytes(view)}, command_first_event(command)};
+    UnsetPattern unset;
+    if (!request.zero && command->context->checking) {
+        unset = floats_unset_pattern(view);
+        fill.pattern = &unset.bits;
+        fill.pattern_size = type_vector(unset.unit, 1)->size;
+    } else if (!request.zero) {
+        fill.bytes.count = 1;
     }
-    Fill zeros = {handle, "", 1, {0, request.zero ? view_bytes(view) : 1}};
-    return fill_enqueue(queue, zeros, 0, NULL, event);
+    return fill_enqueue(command->queue, fill, 0, NULL, command_event(command));
 }
 
 static Status initialize(Context *context, const View *view, BufferRequest request) {
@@ -112,14 +114,15 @@ static Status initialize(Context *context, const View *view, BufferRequest reque
     /* An upload need not wait for the default queue, and nothing may be stuck behind a gate. */
     if (context->default_queue->gated_count || (request.data && !context->trace)) {
         TRY(side_queue_open_blocking(context));
-        TRY(status_of(enqueue_contents(context, context->side_queue, view, request, NULL), call));
+        Command untracked = {.context = context, .queue = context->side_queue};
+        TRY(status_of(enqueue_contents(&untracked, view, request), call));
         /* Even a blocking write may return before it is done, once it has copied the data. */
         return side_queue_finish(context);
     }
     Command command = command_on_default_queue(context, request.data ? "write" : "fill");
     command.bytes = request.data || request.zero ? view_bytes(view) : 0;
     TRY(command_open(&command));
-    cl_int code = enqueue_contents(context, command.queue, view, request, command_event(&command));
+    cl_int code = enqueue_contents(&command, view, request);
     context->has_implicit_work = true;
     return command_close(&command, code, call);
 }

@@ -120,7 +120,7 @@ static Status paint_gaps(Launch *launch, size_t first, Guard *guard, Span hull) 
     for (size_t end = covered_until(launch, first, hull.first, &next); next != SIZE_MAX;
          end = covered_until(launch, first, next, &next))
         watch(launch->inspection, guard, (int64_t)(end - hull.first), next - end);
-    Fill fill = {guard->outer, guard->pattern, sizeof guard->pattern, {guard->lead, size}};
+    Fill fill = {guard->outer, guard->pattern, sizeof guard->pattern, {guard->lead, size}, NULL};
     if (size == 0)
         return NULL;
     return chain_advance(chain, fill_enqueue(launch->queue, fill, CHAINED(chain)),

@@ -41,6 +41,11 @@ static inline cl_event *command_event(Command *command) {
     return command->task ? &command->task->event : NULL;
 }
 
+/* The same for its first call, if it takes several. */
+static inline cl_event *command_first_event(Command *command) {
+    return command->task ? &command->task->first_event : NULL;
+}
+
 /* Takes what the driver's call returned. If that is an error, it undoes command_open. */
 Status command_close(Command *command, cl_int code, const char *call);
 

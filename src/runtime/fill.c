@@ -3,6 +3,7 @@
 #include "runtime/release.h"
 
 #define PIECE_BYTES ((size_t)1 << 30)
+#define FARTHEST_ELEMENT ((size_t)1 << 30) /* well within 31 bits */
 
 /* Drivers fill by the element, so a wide one is faster, and keeps their counters small. */
 static void widen(Fill *fill, char *room) {
@@ -37,7 +38,7 @@ static cl_int move_to_window(Fill *fill) {
 static cl_int enqueue_piece(const Queue *queue, Fill fill, cl_uint wait_count,
                             const cl_event *wait_list, cl_event *event) {
     bool is_too_far = queue->device->quirks.fills_count_in_31_bits &&
-                      (fill.bytes.first + fill.bytes.count) / fill.pattern_size > PIECE_BYTES;
+                      (fill.bytes.first + fill.bytes.count) / fill.pattern_size > FARTHEST_ELEMENT;
     cl_int code = is_too_far ? move_to_window(&fill) : CL_SUCCESS;
     if (code != CL_SUCCESS)
         return code;
@@ -57,11 +58,15 @@ cl_int fill_enqueue(const Queue *queue, Fill fill, cl_uint wait_count, const cl_
     Fill piece = fill, rest = fill;
     piece.bytes.count = PIECE_BYTES;
     rest.bytes = (Span){fill.bytes.first + PIECE_BYTES, fill.bytes.count - PIECE_BYTES};
+    rest.first_piece = NULL;
     cl_event filled = NULL;
     cl_int code = fill_enqueue(queue, piece, wait_count, wait_list, &filled);
     if (code != CL_SUCCESS)
         return code;
     code = fill_enqueue(queue, rest, 1, &filled, event);
-    clReleaseEvent(filled);
+    if (fill.first_piece)
+        *fill.first_piece = filled;
+    else
+        clReleaseEvent(filled);
     return code;
 }

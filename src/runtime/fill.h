@@ -12,6 +12,7 @@ typedef struct Fill {
     const void *pattern;
     size_t pattern_size;
     Span bytes;
+    cl_event *first_piece; /* optional; gets the first piece's event, if there are several */
 } Fill;
 
 /* The last three arguments are the driver's. */

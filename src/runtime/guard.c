@@ -118,7 +118,7 @@ static bool try_pages(const Context *context, Guard *guard, size_t alignment) {
 }
 
 static cl_int fill_zone(const Context *context, const Guard *guard, size_t offset, size_t size) {
-    Fill fill = {guard->outer, guard->pattern, sizeof guard->pattern, {offset, size}};
+    Fill fill = {guard->outer, guard->pattern, sizeof guard->pattern, {offset, size}, NULL};
     return fill_enqueue(context->side_queue, fill, 0, NULL, NULL);
 }
 
@@ -264,8 +264,8 @@ void guard_repair_zones(Context *context, Guard *guard) {
     size_t end = guard->lead + guard->bytes, seam_size = round_up(end, sizeof seam) - end;
     paint(guard, (int64_t)guard->bytes, seam_size, seam);
     for (size_t i = 0; i < seam_size; i++)
-        fill_enqueue(context->side_queue, (Fill){guard->outer, &seam[i], 1, {end + i, 1}}, 0, NULL,
-                     NULL);
+        fill_enqueue(context->side_queue, (Fill){guard->outer, &seam[i], 1, {end + i, 1}, NULL}, 0,
+                     NULL, NULL);
     fill_zone(context, guard, 0, guard->before);
     fill_zone(context, guard, end + seam_size, guard->after - seam_size);
     queue_forget_mark(context->side_queue);

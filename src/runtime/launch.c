@@ -124,7 +124,7 @@ static cl_int enqueue_split(const Kernel *kernel, const Range *range, Command *c
     cl_command_queue queue = command->queue->handle;
     size_t rest = range->size[0] % SPLIT_GROUP, bulk = range->size[0] - rest;
     size_t rest_offset = range->offset[0] + bulk, group = SPLIT_GROUP, one = 1;
-    cl_event *first = command->task ? &command->task->first_event : NULL;
+    cl_event *first = command_first_event(command);
     cl_int code =
         clEnqueueNDRangeKernel(queue, kernel->handle, 1, range->has_offset ? range->offset : NULL,
                                &bulk, &group, command->wait_count, command->wait_list, first);

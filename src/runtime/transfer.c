@@ -132,7 +132,7 @@ Status transfer_fill(Context *context, const View *buffer, Span span, const void
     Command command = command_on_default_queue(context, "fill");
     command.bytes = bytes.count;
     TRY(command_open(&command));
-    Fill fill = {buffer->memory->handle, element, size, bytes};
+    Fill fill = {buffer->memory->handle, element, size, bytes, command_first_event(&command)};
     cl_int code = fill_enqueue(command.queue, fill, 0, NULL, command_event(&command));
     context->has_implicit_work = true;
     return command_close(&command, code, "clEnqueueFillBuffer");
