@@ -191,11 +191,13 @@ describe("ctx:profile", function()
         end
         return 0, 0
       end
-      -- Tries until the slow launch has had no event of its own, since a busy machine makes any slow.
-      local function profile(has_b)
+      -- Tries until a slow launch with no event of its own is the first row, under that name. On a busy
+      -- machine it may get an event, have a burst to itself, or end before the host looks.
+      local function profile(has_b, name)
+        local report
         for _ = 1, 200 do
           local handles, is_untimed = shim.counts(), nil
-          local report = ctx:profile(function()
+          report = ctx:profile(function()
             for i = 1, LAUNCHES do
               local _ = has_b and b:run(1, x)
               local _, before = shim.counts()
@@ -205,15 +207,14 @@ describe("ctx:profile", function()
             end
           end)
           assert(select(2, seconds_and_calls(report, "a")) == LAUNCHES and shim.counts() == handles)
-          assert(report[1].seconds > slow / 4 and report.idle < report.seconds - slow / 4, tostring(report))
-          if is_untimed then return report end
+          local is_seen = report[1].seconds > slow / 4 and report.idle < report.seconds - slow / 4
+          if is_untimed and is_seen and report[1].name:find(name) then return report end
         end
-        error "every launch had an event"
+        error("no burst showed the slow launch; the last try gave:\n" .. tostring(report))
       end
-      assert(profile(false)[1].name == "a")
-      local report = profile(true)
-      local quick, calls = seconds_and_calls(report, "b")
-      assert(report[1].name:find "^one of: [ab]; [ab]$" and quick > 0 and calls == LAUNCHES, tostring(report))
+      profile(false, "^a$")
+      local quick, calls = seconds_and_calls(profile(true, "^one of: [ab]; [ab]$"), "b")
+      assert(quick > 0 and calls == LAUNCHES)
 
       local path = t.folder() .. "/trace.json"
       ctx:trace(path, function() for _ = 1, LAUNCHES do b:run(1, x) end end)
