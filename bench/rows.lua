@@ -52,8 +52,8 @@ local PRIMITIVES = {
   { "scan", "scan" },
   { "scan_rows", "scan along rows of 1024" },
   { "filter", "filter", is_keyed = true },
-  { "histogram", "histogram, 256 bins", is_keyed = true },
-  { "histogram_fine", "histogram, 65,536 bins", is_keyed = true },
+  { "histogram", "histogram, 256 bins", is_keyed = true, has_edges = true },
+  { "histogram_fine", "histogram, 65,536 bins", is_keyed = true, has_edges = true },
   { "sort", "sort", is_keyed = true },
   { "sort_64", "sort, 64-bit", is_keyed = true },
   { "sort_values", "sort, with values", is_keyed = true },
@@ -70,8 +70,10 @@ local RELATIVES = {
   { "tenth", "a tenth of the size" },
   { "tenfold", "ten times the size" },
   { "wide", "64-bit types" },
-  { "sorted", "sorted", is_keyed = true },
-  { "equal", "all equal", is_keyed = true },
+  { "sorted", "sorted", needs = "is_keyed" },
+  { "equal", "all equal", needs = "is_keyed" },
+  { "integers", "integers", needs = "has_edges" },
+  { "edges", "floats on the edges", needs = "has_edges" },
 }
 
 local function add_primitives(rows)
@@ -83,7 +85,7 @@ local function add_primitives(rows)
   for _, job in ipairs(PRIMITIVES) do
     add(job[1], job[1], job[2])
     for _, relative in ipairs(RELATIVES) do
-      if job.is_keyed or not relative.is_keyed then
+      if not relative.needs or job[relative.needs] then
         add(job[1], job[1] .. ":" .. relative[1], job[2] .. ": " .. relative[2], "relatives")
       end
     end

@@ -70,6 +70,22 @@ struct IsOverHalf {
     template <class T> __device__ bool operator()(T x) const { return x > T(0.5); }
 };
 
+template <class T> __global__ void cut_to_whole(T *out, const unsigned *bits, int count, int limit) {
+    long i = blockIdx.x * 256L + threadIdx.x;
+    if (i < count)
+        out[i] = T(bits[i] % limit);
+}
+
+template <class T> static void histogram(bool is_whole) {
+    int bins = job == "histogram" ? 256 : 65536;
+    Data<T> x;
+    if (is_whole)
+        cut_to_whole<<<n / 256 + 1, 256>>>(x.data, Data<unsigned>().data, n, bins);
+    Array<int> counts(bins);
+    measure(CALL(cub::DeviceHistogram::HistogramEven, x.data, counts.data, bins + 1, T(0), T(is_whole ? bins : 1), n));
+    require(variant == "equal" || std::abs(1.0 * counts[7] * bins / n - 1) < 0.5);
+}
+
 template <class T> static void run_on_reals() {
     Data<T> x;
     Array<T> out(n);
@@ -87,11 +103,6 @@ template <class T> static void run_on_reals() {
             kept = count[0];
         });
         require(variant == "equal" || (std::abs(2.0 * kept / n - 1) < 0.01 && out[kept - 1] > 0.5));
-    } else if (job == "histogram" || job == "histogram_fine") {
-        int bins = job == "histogram" ? 256 : 65536;
-        Array<int> counts(bins);
-        measure(CALL(cub::DeviceHistogram::HistogramEven, x.data, counts.data, bins + 1, T(0), T(1), n));
-        require(variant == "equal" || std::abs(1.0 * counts[7] * bins / n - 1) < 0.5);
     }
 }
 
@@ -118,6 +129,10 @@ int main(int, char **arguments) {
         bool is_wide = variant == "wide" || job == "sort_64";
         if (job == "sort" || job == "sort_64" || job == "sort_values")
             is_wide ? sort<unsigned long>() : sort<unsigned>();
+        else if (variant == "integers")
+            histogram<int>(true);
+        else if (job == "histogram" || job == "histogram_fine")
+            is_wide ? histogram<double>(false) : histogram<float>(variant == "edges");
         else
             is_wide ? run_on_reals<double>() : run_on_reals<float>();
     }

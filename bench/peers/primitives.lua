@@ -97,12 +97,14 @@ end
 
 for name, bins in pairs { histogram = 256, histogram_fine = 65536 } do
   jobs[name] = function()
-    local x = arranged(reals())
+    local whole = variant == "integers" and "int" or variant == "edges" and "float"
+    local x = whole and A.map("k", { k = keys_below(bins) }, { type = whole }) or arranged(reals())
+    local max = whole and bins or 1
     local counts = measure_new(function()
-      return (A.histogram(x, { bins = bins, min = 0, max = 1 }))
+      return (A.histogram(x, { bins = bins, min = 0, max = max }))
     end)
     assert(A.sum(counts) == n, metric)
-    assert(counts[1] == A.sum("x * bins < 1", { x = x, bins = bins }), metric)
+    assert(counts[1] == A.sum("x < width", { x = x, width = max / bins }), metric)
   end
 end
 

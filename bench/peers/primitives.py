@@ -91,8 +91,14 @@ def job_filter():
 
 
 def job_histogram(bins=256):
-    x = arranged(reals())
-    counts = measure(lambda: xp.histc(x, bins, 0, 1) if is_torch else np.histogram(x, bins, (0, 1))[0])
+    x, top = (integers(0, bins, False), bins) if variant in ("integers", "edges") else (arranged(reals()), 1)
+    x = xp.asarray(x, dtype=xp.float32) if variant == "edges" else x
+    if is_torch:
+        counts = measure(lambda: xp.histc(x, bins, 0, top))
+    elif variant == "integers":
+        counts = measure(lambda: np.bincount(x, minlength=bins))
+    else:
+        counts = measure(lambda: np.histogram(x, bins, (0, top))[0])
     # PyTorch counts in floats, which stop at 2^24 too.
     assert variant == "equal" or abs(counts.sum(dtype=xp.float64) / n - 1) < 1e-2, metric
 
