@@ -35,7 +35,8 @@ static inline CELL bin_of(Key x, PLACING) {
         return evident;
     if (!(x >= low && x <= high))
         return NOWHERE;
-    int bin = clamp(convert_int_sat(GUESS(x)), 0, bins - 1);
+    REAL guess = GUESS(x);
+    int bin = guess > 0 ? (guess < bins - 1 ? (int)guess : bins - 1) : 0; // convert_int_sat is slow on PoCL
     while (x < edges[bin])
         bin--;
     while (bin < bins - 1 && x >= edges[bin + 1])
