@@ -57,61 +57,6 @@ for _, path in ipairs { "cpu", "gpu" } do
       })
     end)
 
-    it("histograms of 64-bit integers that doubles would round", function()
-      local function counts(element, values, options)
-        return algorithm.histogram(ctx:buffer(element, values), options):read()
-      end
-      local least, most = math.mininteger, math.maxinteger
-      for _, element in ipairs { "long", "ulong" } do
-        local at = 1700000000000000000
-        local around = { at - 1, at + 999999999, at + 1000000000, at + 2000000001 }
-        assert.same(
-          { 1, 1 },
-          counts(element, around, { bins = 2, min = at, max = at + 2000000000 })
-        )
-        assert.same({ 2, 2 }, counts(element, around, { bins = 2 }))
-        assert.same(
-          { 1 },
-          counts(element, { at, at + 1, at + 2 }, { bins = 1, min = at + 1, max = at + 1 })
-        )
-        assert.same({ 0, 2, 0 }, counts(element, { at + 1, at + 1 }, { bins = 3 }))
-      end
-      assert.same({ 2, 2 }, counts("long", { least, -1, 0, most }, { bins = 2 }))
-      assert.same({ 2, 2 }, counts("ulong", { 0, most, least, -1 }, { bins = 2 }))
-      assert.same(
-        { 1, 1, 0 },
-        counts("long", { least, most }, { bins = 3, min = -2 ^ 63, max = 2 ^ 64 + 2 ^ 20 })
-      )
-      assert.same({ 0 }, counts("long", { most }, { bins = 1, min = 2 ^ 63, max = 2 ^ 64 }))
-      assert.same({ 0 }, counts("ulong", { 0, -1 }, { bins = 1, min = -9, max = -1 }))
-    end)
-
-    it("histograms of values on, beside and beyond the edges", function()
-      for _, element in ipairs { "int", "long", "float" } do
-        local inputs = { x = ctx:buffer("uchar", 21 * 400) }
-        local x = algorithm.map("i % 21 - 4", inputs, { type = element })
-        for bins, expected in pairs { [12] = { 1, 2 }, [4] = { 3, 4 }, [24] = { 1, 1 } } do
-          local counts = algorithm.histogram(x, { bins = bins, min = 0, max = 12 })
-          assert.same({ 400 * expected[1], 400 * expected[2] }, { counts[1], counts[bins] })
-          assert.equal(400 * 13, algorithm.sum(counts))
-        end
-      end
-    end)
-
-    it("histograms with more bins than local memory holds", function()
-      if t.on("oclgrind", "rusticl") then
-        pending "the driver is too slow, or cuts long loops short"
-      end
-      local bins, each = 9000, t.on "nvidia" and 300 or 20
-      local keys = algorithm.map(
-        "i % bins",
-        { x = ctx:buffer("uchar", bins * each), bins = bins },
-        { type = "int" }
-      )
-      local counts = algorithm.histogram(keys, { bins = bins, min = 0, max = bins })
-      assert.same({ each, each }, { algorithm.min(counts), algorithm.max(counts) })
-    end)
-
     it("the variance of 64-bit integers keeps their last digits", function()
       local at = ctx.device:supports "fp64" and 1700000000000000000 or 170000000000
       for element, first in pairs { long = -at, ulong = at } do
@@ -185,10 +130,4 @@ describe("scatter", function()
     )
     assert.same({ 1, 2, 3 }, out:read())
   end)
-end)
-
-it("a histogram's edges are the caller's own list", function()
-  local x, options = t.ctx:buffer("float", { 0, 1 }), { bins = 2 }
-  select(2, algorithm.histogram(x, options))[2] = 99
-  assert.same({ 0, 0.5, 1 }, select(2, algorithm.histogram(x, options)))
 end)

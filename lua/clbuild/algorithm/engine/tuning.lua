@@ -18,7 +18,7 @@ return {
     axis = { wide = 8, narrow = 1 },
     take = { wide = 1, narrow = 16384 },
     positions = { wide = 4, narrow = 16384 },
-    tally = { wide = 16, narrow = 1 }, -- at most 32
+    tally = { wide = 16, narrow = 1 },
     tally_runs = { wide = 32, narrow = 4096 },
     random = { wide = 8, narrow = 1024 },
   },

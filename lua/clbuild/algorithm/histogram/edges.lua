@@ -10,10 +10,12 @@ local MOST_KEPT = 1 << 20
 ---@class clbuild.Edges
 ---@field range clbuild.HistogramRange
 ---@field list number[] for the user
+---@field walks boolean whether arithmetic may be too far out for one edge to decide
 ---@field inputs table the arguments of histogram.cl's PLACING by name, and 1 as each element's weight, x
 
 ---@class clbuild.HistogramRange
 ---@field compared "float" | "double" | "long" | "ulong"
+---@field narrow ("int" | "uint")? a quicker type that also holds the elements
 ---@field bins integer
 ---@field low number
 ---@field high number
@@ -21,7 +23,15 @@ local MOST_KEPT = 1 << 20
 ---@field exact_high integer?
 
 -- Of each type, its least and the first integer beyond it.
-local INTEGERS = { long = { -2 ^ 63, 2 ^ 63 }, ulong = { 0, 2 ^ 64 } }
+local INTEGERS = {
+  int = { -2 ^ 31, 2 ^ 31 },
+  uint = { 0, 2 ^ 32 },
+  long = { -2 ^ 63, 2 ^ 63 },
+  ulong = { 0, 2 ^ 64 },
+}
+
+-- In bins. It stays clear of a half, even as a float.
+local MOST_DOUBT = 0.49
 
 ---@param range clbuild.HistogramRange
 ---@return number[] edges as NumPy's linspace gives them
@@ -72,7 +82,18 @@ local function integer_edges(range, edges)
   return integers, reached
 end
 
----Integers would then lie right on the edges, and each takes a search unless it is moved into its bin.
+---@param narrow string?
+---@param integers integer[]
+---@return boolean
+local function can_hold(narrow, integers)
+  local limits = INTEGERS[narrow]
+  return limits ~= nil
+    and not list.find(integers, function(integer)
+      return integer < limits[1] or integer >= limits[2]
+    end)
+end
+
+---Integers would then lie right on the edges, and each must load its edge unless it is moved into its bin.
 ---@param edges number[]
 ---@return boolean
 local function are_whole(edges)
@@ -81,18 +102,18 @@ local function are_whole(edges)
   end)
 end
 
----How far from a bin's middle the kernel's guess can be trusted, in bins. Each of its few operations
----rounds once, and so has each edge.
+---How far out the kernel's guess may be, in bins. Each of its few operations rounds once, and
+---so has each edge.
 ---@param compared string
 ---@param edges number[]
 ---@return number
-local function trusted_distance(compared, edges)
+local function doubt_of(compared, edges)
   local bins, low, high = #edges - 1, edges[1], edges[#edges]
   local step, largest = (high - low) / bins, math.max(-low, high)
   local of_guess = compared == "double" and 2 ^ -52 or 2 ^ -24
   local of_edge = compared == "float" and 2 ^ -24 or 2 ^ -52
   local is_ordinary = step > 1e-30 and largest < 1e37
-  return is_ordinary and math.max(0.5 - 5 * of_guess * bins - 3 * of_edge * largest / step, 0) or 0
+  return is_ordinary and 5 * of_guess * bins + 3 * of_edge * largest / step or math.huge
 end
 
 ---@param ctx clbuild.Context
@@ -113,13 +134,15 @@ local function upload(ctx, range)
     offset = (math.max(first, INTEGERS[compared][1]) - edges[1] + (are_whole(edges) and 0.5 or 0))
       * scale
   end
-  local buffer = ctx:buffer(compared, stored)
+  local buffer = ctx:buffer(can_hold(range.narrow, stored) and range.narrow or compared, stored)
   local inputs =
     { edges = buffer, reached = reached, low = buffer[1], high = buffer[#buffer], x = 1 }
   inputs.scale = math.min(scale, compared == "double" and 1e300 or 1e38)
-  inputs.sure = trusted_distance(compared, edges)
-  inputs.offset = inputs.sure > 0 and offset or 0
-  return { range = range, list = compared == "float" and buffer:read() or edges, inputs = inputs }
+  local doubt = doubt_of(compared, edges)
+  local walks = doubt > MOST_DOUBT
+  inputs.doubt, inputs.offset = walks and 0 or doubt, walks and 0 or offset
+  local listed = compared == "float" and buffer:read() or edges
+  return { range = range, list = listed, walks = walks, inputs = inputs }
 end
 
 ---@param a clbuild.HistogramRange
@@ -127,6 +150,7 @@ end
 ---@return boolean
 local function are_same(a, b)
   return a.compared == b.compared
+    and a.narrow == b.narrow
     and a.bins == b.bins
     and a.low == b.low
     and a.high == b.high

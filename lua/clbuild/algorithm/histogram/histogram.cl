@@ -4,35 +4,16 @@
 typedef COMPARED Key;
 
 // `bins` leaves out any that lie beyond the type.
-#define PLACING global const Key *edges, int bins, COMPARED low, COMPARED high, REAL scale, REAL offset, REAL sure
-#define PLACED edges, bins, low, high, scale, offset, sure
-#define SLOT_OF(key, row) bin_of(key, PLACED)
-#define QUICK_SLOT_OF(key, row) evident_bin_of(key, PLACED)
-#define IS_DOUBTFUL(key) is_near_edge(key, PLACED)
+#define PLACING global const Key *edges, int bins, COMPARED low, COMPARED high, REAL scale, REAL offset, REAL doubt
+#define SLOT_OF(key, row) bin_of(key, edges, bins, low, high, scale, offset, doubt)
 
 // A value's place in bins, from the middle of the first.
-#define GUESS(x) (DISTANCE(x, low) * scale + offset - 0.5f)
+#define GUESS(x) (DISTANCE(x, low) * scale + (offset - 0.5f))
 
-// Adding this leaves a small number's nearest integer in the low bits, at far less cost than a conversion.
-#define ROUNDER (sizeof(REAL) == 8 ? (REAL)0x1.8p52f : 0x1.8p23f)
+#if WALKS
 
-// Arithmetic can be trusted within `sure` of a bin's middle. The last bin also has `high`, which an integer's
-// offset may move past the edge.
-static inline bool is_near_edge(Key x, PLACING) {
-    REAL guess = GUESS(x), rounded = guess + ROUNDER;
-    return !(fabs(guess - (rounded - ROUNDER)) < sure) | (!IS_FLOAT & (x == high));
-}
-
-static inline CELL evident_bin_of(Key x, PLACING) {
-    INTEGER bin = AS_INTEGER(GUESS(x) + ROUNDER) - AS_INTEGER(ROUNDER);
-    return (bin < (INTEGER)bins) & (IS_FLOAT | (x >= low)) & !is_near_edge(x, PLACED) ? bin : NOWHERE;
-}
-
-// Near an edge, the edges decide.
+// The guess may be several bins out, so it is only where the search starts.
 static inline CELL bin_of(Key x, PLACING) {
-    CELL evident = evident_bin_of(x, PLACED);
-    if (evident != NOWHERE)
-        return evident;
     if (!(x >= low && x <= high))
         return NOWHERE;
     REAL guess = GUESS(x);
@@ -43,5 +24,22 @@ static inline CELL bin_of(Key x, PLACING) {
         bin++;
     return bin;
 }
+
+#else
+
+// Adding this leaves a small number's nearest integer in the low bits, at far less cost than a conversion.
+#define ROUNDER (sizeof(REAL) == 8 ? (REAL)0x1.8p52f : 0x1.8p23f)
+
+// The guess is right to within `doubt`. If an edge is that near, one comparison with it decides.
+static inline CELL bin_of(Key x, PLACING) {
+    REAL guess = GUESS(x), rounded = guess + ROUNDER, past_middle = guess - (rounded - ROUNDER);
+    INTEGER bin = AS_INTEGER(rounded) - AS_INTEGER(ROUNDER);
+    if ((bin < (INTEGER)bins) & (fabs(past_middle) < 0.5f - doubt) & (IS_FLOAT | (x >= low)))
+        return bin;
+    uint nearest = min((uint)bin + (past_middle > 0), bins - 1u); // the last bin also has `high`
+    return (x >= low) & (x <= high) ? nearest - (x < edges[nearest]) : NOWHERE;
+}
+
+#endif
 
 #include "tally/tally.cl"

@@ -15,7 +15,10 @@ local types = require "clbuild.algorithm.expression.types"
 local whole = require "clbuild.algorithm.expression.whole"
 
 local KEYS = list.set { "bins", "min", "max", "weights", "exact" }
+local TALLY_KEYS = list.set { "exact", "walks" }
 local MOST_BINS = 1 << 26
+local NARROW =
+  { char = "int", uchar = "int", short = "int", ushort = "int", int = "int", uint = "uint" }
 
 -- A list that is unpacked is copied several times faster than one that grows, but it must fit the stack.
 local MOST_UNPACKED = 1 << 17
@@ -74,6 +77,7 @@ local function range_of(buffer, options)
   end
   return {
     compared = compared,
+    narrow = NARROW[buffer.type],
     bins = bins,
     low = low,
     high = high,
@@ -94,13 +98,14 @@ local function check_weights(buffer, weights)
 end
 
 -- The input x is the weights, or 1.
-local count_bins = engine.define({ exact = true }, function(call, buffer, inputs, options)
+local count_bins = engine.define(TALLY_KEYS, function(call, buffer, inputs, options)
   local compared, bins = inputs.edges.type, #inputs.edges - 1
   local is_float = elements.SCALARS[compared].is_float
+  local unsigned = compared:gsub("^u?", "u")
   local weight = inputs.x ~= 1 and inputs.x.type or nil
   local result = weight and types.of_totals("sum", weight, false) or "long"
   local out, placing = call:result(result, bins), { (call:buffer(inputs.edges, "whole")) }
-  for _, name in ipairs { "reached", "low", "high", "scale", "offset", "sure" } do
+  for _, name in ipairs { "reached", "low", "high", "scale", "offset", "doubt" } do
     placing[#placing + 1] = call:number(name, inputs[name])
   end
   local named = { x = inputs.x, keys = whole.trusted(buffer) }
@@ -110,10 +115,12 @@ local count_bins = engine.define({ exact = true }, function(call, buffer, inputs
     defines = {
       COMPARED = compared,
       IS_FLOAT = is_float and 1 or 0,
+      WALKS = options.walks and 1 or 0,
       REAL = compared == "double" and "double" or "float",
       INTEGER = compared == "double" and "ulong" or "uint",
       AS_INTEGER = compared == "double" and "as_ulong" or "as_uint",
-      ["DISTANCE(x, low)"] = is_float and "(x - low)" or "((ulong)x - (ulong)low)",
+      ["DISTANCE(x, low)"] = is_float and "(x - low)"
+        or ("((%s)x - (%s)low)"):format(unsigned, unsigned),
       ["KEY_AT(row)"] = buffer.type == "half" and "vload_half(row, in_keys)" or "in_keys[row]",
     },
     placing = placing,
@@ -144,8 +151,8 @@ return function(buffer, given)
   end
   local edges = edges_for(ctx, range_of(buffer, options))
   local inputs = options.weights and list.merge(edges.inputs, { x = options.weights })
-  local counts, bins =
-    count_bins(buffer, inputs or edges.inputs, { exact = exact }), edges.range.bins
+  local counts = count_bins(buffer, inputs or edges.inputs, { exact = exact, walks = edges.walks })
+  local bins = edges.range.bins
   local sized = { table.unpack(edges.list, 1, math.min(bins + 1, MOST_UNPACKED)) }
   return counts, table.move(edges.list, #sized + 1, bins + 1, #sized + 1, sized)
 end

@@ -62,22 +62,6 @@ static inline void merge_global(global Total *cell, Total total) { MERGE(global,
                           slot == NOWHERE ? 0 : lift(value, lane, i));
 #endif
 
-// Doubtful keys come after their batch, which then has no branch for a whole warp to follow. That gains
-// nothing where global atomics take the time.
-#if defined(IS_DOUBTFUL) && !SPILLS
-#define IS_PUT_OFF IS_DOUBTFUL
-#define BATCH_SLOT_OF QUICK_SLOT_OF
-#else
-#define IS_PUT_OFF(key) false
-#define BATCH_SLOT_OF SLOT_OF
-#endif
-
-#define TAKE_ONE(i)                                                                                \
-    {                                                                                              \
-        CELL slot = SLOT_OF(KEY_AT(ROW_OF(i)), ROW_OF(i));                                         \
-        TAKE(slot, ELEMENT(i), i)                                                                  \
-    }
-
 kernel void tally(global Total *table, uint tables, int copies, long share, long count, PLACING, COMMON PARAMETERS) {
     int id = get_local_id(0), copy = id & (copies - 1), near_cells = min(cells, (long)LOCAL_CELLS);
     table += (uint)get_group_id(0) % tables * cells;
@@ -93,21 +77,17 @@ kernel void tally(global Total *table, uint tables, int copies, long share, long
     for (; i + TILE - GROUP < end; i += TILE) {
         Key keys[ITEMS];
         VALUE values[ITEMS];
-        uint doubts = 0;
         UNROLL for (int k = 0; k < ITEMS; k++)
             keys[k] = KEY_AT(ROW_OF(i + k * GROUP)), values[k] = ELEMENT(i + k * GROUP);
         UNROLL for (int k = 0; k < ITEMS; k++) {
-            CELL slot = BATCH_SLOT_OF(keys[k], ROW_OF(i + k * GROUP));
-            doubts |= (uint)IS_PUT_OFF(keys[k]) << k;
+            CELL slot = SLOT_OF(keys[k], ROW_OF(i + k * GROUP));
             TAKE(slot, values[k], i + k * GROUP)
         }
-        for (; doubts; doubts &= doubts - 1) {
-            long doubted = i + (31 - clz(doubts & -doubts)) * GROUP;
-            TAKE_ONE(doubted)
-        }
     }
-    for (; i < end; i += GROUP)
-        TAKE_ONE(i)
+    for (; i < end; i += GROUP) {
+        CELL slot = SLOT_OF(KEY_AT(ROW_OF(i)), ROW_OF(i));
+        TAKE(slot, ELEMENT(i), i)
+    }
 #if HOLDS
     if (held != NOWHERE)
         FLUSH

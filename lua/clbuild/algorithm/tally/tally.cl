@@ -3,9 +3,6 @@
 //   Key, KEY_AT(row)    a key, and how to load one
 //   SLOT_OF(key, row)   the row of `out` that it chooses, or NOWHERE
 //   PLACING             the kernel's parameters that those need
-// Where a few keys take a search, it may also define these:
-//   IS_DOUBTFUL(key)          true of those keys, and perhaps of some others
-//   QUICK_SLOT_OF(key, row)   the row for any other key, and NOWHERE for those
 #include "tally/totals.cl"
 
 #if HAS_ROWS
