@@ -1,6 +1,7 @@
 -- A histogram's edges, and the arithmetic that finds a value's bin without them.
 
 local cache = require "clbuild.array.cache"
+local elements = require "clbuild.array.elements"
 local errors = require "clbuild.support.errors"
 local list = require "clbuild.support.list"
 local objects = require "clbuild.support.objects"
@@ -23,12 +24,7 @@ local MOST_KEPT = 1 << 20
 ---@field exact_high integer?
 
 -- Of each type, its least and the first integer beyond it.
-local INTEGERS = {
-  int = { -2 ^ 31, 2 ^ 31 },
-  uint = { 0, 2 ^ 32 },
-  long = { -2 ^ 63, 2 ^ 63 },
-  ulong = { 0, 2 ^ 64 },
-}
+local INTEGERS = { long = { -2 ^ 63, 2 ^ 63 }, ulong = { 0, 2 ^ 64 } }
 
 -- In bins. It stays clear of a half, even as a float.
 local MOST_DOUBT = 0.49
@@ -86,10 +82,10 @@ end
 ---@param integers integer[]
 ---@return boolean
 local function can_hold(narrow, integers)
-  local limits = INTEGERS[narrow]
-  return limits ~= nil
+  local scalar = elements.SCALARS[narrow]
+  return scalar ~= nil
     and not list.find(integers, function(integer)
-      return integer < limits[1] or integer >= limits[2]
+      return integer < scalar.least or integer > scalar.most
     end)
 end
 

@@ -101,7 +101,7 @@ end
 local count_bins = engine.define(TALLY_KEYS, function(call, buffer, inputs, options)
   local compared, bins = inputs.edges.type, #inputs.edges - 1
   local is_float = elements.SCALARS[compared].is_float
-  local unsigned = compared:gsub("^u?", "u")
+  local unsigned = elements.UNSIGNED[elements.SCALARS[compared].size]
   local weight = inputs.x ~= 1 and inputs.x.type or nil
   local result = weight and types.of_totals("sum", weight, false) or "long"
   local out, placing = call:result(result, bins), { (call:buffer(inputs.edges, "whole")) }
