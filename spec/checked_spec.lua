@@ -248,7 +248,7 @@ describe("random strides, offsets, types and ranges", function()
   ))
 
   it("give a fault for every stray write, and for no other launch", function()
-    math.randomseed(tonumber(os.getenv "FUZZ_SEED") or 1)
+    math.randomseed(t.seed)
     local strays = 0
     for round = 1, 300 do
       local element, length = TYPES[math.random(#TYPES)], math.random(1, 200)

@@ -8,7 +8,7 @@ local serial, store = require "clbuild.storage.serial", require "clbuild.storage
 
 local directives = require "clbuild.source.directives"
 
-local SEED, ROUNDS = tonumber(os.getenv "FUZZ_SEED") or 1, tonumber(os.getenv "FUZZ_ROUNDS") or 1000
+local ROUNDS = tonumber(os.getenv "FUZZ_ROUNDS") or 1000
 local SCRAPS = {
   "\0",
   "\255\255\255\255",
@@ -47,12 +47,12 @@ end
 local function fuzz(name, sample, check, share)
   it(name, function()
     local original = sample()
-    math.randomseed(SEED)
+    math.randomseed(t.seed)
     for round = 1, ROUNDS // (share or 1) do
       local input = damaged(original)
       local ok, problem = pcall(check, input)
       if not ok then
-        error(("FUZZ_SEED=%d, round %d: %s"):format(SEED, round, problem))
+        error(("FUZZ_SEED=%d, round %d: %s"):format(t.seed, round, problem))
       end
     end
   end)

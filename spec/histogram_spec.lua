@@ -66,7 +66,7 @@ for _, path in ipairs { "cpu", "gpu" } do
         if element == "double" and not ctx.device:supports "fp64" then
           pending "the device has no doubles"
         end
-        math.randomseed(tonumber(os.getenv "FUZZ_SEED") or 1)
+        math.randomseed(t.seed)
         for _ = 1, tonumber(os.getenv "PROPERTY_ROUNDS") or t.on "oclgrind" and 3 or 60 do
           local range = random_range(element)
           local _, edges = algorithm.histogram(ctx:buffer(element, 1), range)

@@ -4,8 +4,6 @@ local algorithm, cl, t = require "clbuild.algorithm", require "clbuild", require
 local list, numpy = require "clbuild.support.list", require "spec.support.numpy"
 local ctx = t.ctx
 
-local SEED = tonumber(os.getenv "FUZZ_SEED") or 1
-
 local function drawn(call)
   local _, output = numpy.run(t.read "spec/support/exact.py" .. call)
   return assert(load(output))()
@@ -13,7 +11,7 @@ end
 
 describe("a random expression at the limits of its types", function()
   local names = ctx.device:supports "fp64" and "ORDER" or "ORDER[:-1]"
-  for _, case in ipairs(drawn(("print_cases(%d, %s)"):format(SEED, names))) do
+  for _, case in ipairs(drawn(("print_cases(%d, %s)"):format(t.seed, names))) do
     local text, first, second, k, fitting, raising = table.unpack(case)
     local function results(samples)
       local a, b =
@@ -54,14 +52,14 @@ describe("a random spelling", function()
   end
 
   it("of Python's has its value there, or is an error with a hint", function()
-    assert_none_misread(drawn(("print_spellings(%d, 30)"):format(SEED)))
+    assert_none_misread(drawn(("print_spellings(%d, 30)"):format(t.seed)))
   end)
 
   it("of Lua's has its value there, or is an error with a hint", function()
     local SIGNS = { "+ y", "- 1", "* x", "// 2", "// y", "^ 2", "^ 3", "~ y", "& 3", "| y", "<< 1" }
     list.extend(SIGNS, { "< y", "== 2", "~= y", "> 1 and x < 5", "< 2 or y == 1", "// (y + 1)" })
     local cases = {}
-    math.randomseed(SEED)
+    math.randomseed(t.seed)
     while #cases < 30 do
       local text = "x "
         .. table.concat(

@@ -363,8 +363,7 @@ describe("a unit that hides its includes, typedefs and work-item calls", functio
     return out:read_bytes()
   end
 
-  local first = tonumber(os.getenv "FUZZ_SEED") or 1
-  for seed = first, first + (tonumber(os.getenv "PROPERTY_ROUNDS") or 8) - 1 do
+  for seed = t.seed, t.seed + (tonumber(os.getenv "PROPERTY_ROUNDS") or 8) - 1 do
     it("gives the bare driver's results, fresh, cached and flat, for seed " .. seed, function()
       math.randomseed(seed)
       local folder, element = random_unit()

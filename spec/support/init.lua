@@ -15,6 +15,7 @@ local function popen(command)
 end
 
 t.interpreter = os.getenv "CLBUILD_LUA"
+t.seed = tonumber(os.getenv "FUZZ_SEED") or 1
 
 local DRIVERS = {
   ["PoCL 3"] = "pocl3",
